@@ -1,0 +1,1 @@
+"""Models of how music sounds, and the distances between them."""

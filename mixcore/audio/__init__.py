@@ -1,0 +1,5 @@
+"""From a music file to blocks of mono sound."""
+
+from mixcore.audio.recording import STRETCH_SECONDS, Recording, open_recording
+
+__all__ = ["STRETCH_SECONDS", "Recording", "open_recording"]

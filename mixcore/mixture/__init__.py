@@ -1,0 +1,1 @@
+"""Gaussian mixtures of MFCC frames, and the papers' ways of learning them."""

@@ -1,0 +1,18 @@
+"""How the per-frame loops are compiled."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from numba import njit
+
+# Reordering sums is what lets the loops use vector instructions.
+_compile = partial(njit, fastmath=True, error_model="numpy")
+
+
+def compiled(loop: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile on first use, and cache beside the source or else in the user's cache folder."""
+    try:
+        return _compile(loop, cache=True)
+    except RuntimeError:  # Neither place can be written to.
+        return _compile(loop)

@@ -1,0 +1,111 @@
+"""Flexer's two rules for rejecting a track as novel: ratio-reject and knn-reject."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from operator import and_
+from typing import Self
+
+import numpy as np
+
+from mixcore.arrays import Floats, Ints, Mask
+from mixcore.errors import TooFewTracksError
+from mixcore.genres import Genres, genre_labels
+from mixcore.search import NO_TRACK, Search
+
+DEFAULT_S = 2.0
+DEFAULT_K = 2
+# How many tracks of a large reference give the ratio's mean and deviation.
+SAMPLE_SIZE = 1_000
+LIKELIHOOD_SAMPLE_SIZE = 150
+# A copy is at no distance but rounding, or far nearer than the track's other close neighbours.
+_ROUNDING = 1e-4
+_COPY_SHARE = 0.05
+_CLOSE = 16
+
+
+@dataclass(frozen=True)
+class RatioRule:
+    """Rejects a track that is much further from its neighbour than that is from its own.
+
+    Copies within the reference are passed over: they would put a zero under the ratio.
+    """
+
+    search: Search
+    reference: Ints
+    own_ratios: Floats
+    usual_spacing: float
+
+    @classmethod
+    def fit(cls, search: Search, reference: Ints) -> Self:
+        """Take the ratios within the reference, or within a seeded sample of a large one."""
+        size = LIKELIHOOD_SAMPLE_SIZE if search.mixtures else SAMPLE_SIZE
+        sample = np.random.default_rng(0).permutation(reference)[:size]
+        neighbours, spacings = _nearest_distinct(search, sample, reference)
+        found = neighbours != NO_TRACK
+        if not found.any():
+            raise TooFewTracksError("ratio-reject needs more music to compare with")
+        usual = float(np.median(spacings[found]))
+        ratios = spacings[found] / _spacings(search, neighbours[found], reference, usual)
+        return cls(search, reference, np.sort(ratios), usual)
+
+    def ratios(self, queries: Ints) -> Floats:
+        """Each query's ratio. One that may have no neighbour has nothing against it: 0."""
+        return self.ratios_from(*self.search.nearest(queries, self.reference, 1))
+
+    def ratios_from(self, neighbours: Ints, distances: Floats) -> Floats:
+        """The ratios of queries whose nearest in the reference have been found already."""
+        found = neighbours[:, 0] != NO_TRACK
+        spacings = _spacings(self.search, neighbours[found, 0], self.reference, self.usual_spacing)
+        ratios = np.zeros(len(found))
+        ratios[found] = distances[found, 0] / spacings  # Equation 4
+        return ratios
+
+    def threshold(self, s: float = DEFAULT_S) -> float:
+        """The ratio above which a track is rejected."""
+        return float(self.own_ratios.mean() + s * self.own_ratios.std())  # Equation 5
+
+    def novelty(self, ratios: Floats) -> Floats:
+        """The share of the reference with a lower ratio."""
+        return np.searchsorted(self.own_ratios, ratios) / len(self.own_ratios)
+
+
+def with_genres(reference: Ints, genres: Sequence[Genres]) -> Ints:
+    """The tracks of the reference that knn-reject can use."""
+    tagged = reference[[bool(genre_labels(genres[track])) for track in reference]]
+    if not len(tagged):
+        raise TooFewTracksError("knn-reject needs tracks with genre tags to compare with")
+    return tagged
+
+
+def agreement(neighbours: Ints, genres: Sequence[Genres]) -> Floats:
+    """For each row of neighbours, the share of it, from the nearest on, with a genre in common."""
+    shares = np.ones(len(neighbours))
+    for i, row in enumerate(neighbours):
+        labelled = [genre_labels(genres[track]) for track in row if track != NO_TRACK]
+        if labelled:
+            shares[i] = np.mean([bool(shared) for shared in accumulate(labelled, and_)])
+    return shares
+
+
+def knn_reject(neighbours: Ints, genres: Sequence[Genres]) -> Mask:
+    """Which rows of k neighbours, found among `with_genres`, have no genre in common."""
+    return agreement(neighbours, genres) < 1  # Equation 6
+
+
+def _spacings(search: Search, tracks: Ints, reference: Ints, usual: float) -> Floats:
+    """The denominator of equation 4, for tracks of the reference."""
+    distinct, places = np.unique(tracks, return_inverse=True)
+    neighbours, spacings = _nearest_distinct(search, distinct, reference)
+    return np.where(neighbours == NO_TRACK, usual, spacings)[places]
+
+
+def _nearest_distinct(search: Search, tracks: Ints, reference: Ints) -> tuple[Ints, Floats]:
+    """Each track's nearest that is no copy of it, or NO_TRACK, and the distance."""
+    if not len(tracks):
+        return tracks, np.zeros(0)
+    neighbours, distances = search.nearest(tracks, reference, _CLOSE)
+    close = np.ma.masked_where((neighbours == NO_TRACK) | (distances < _ROUNDING), distances)
+    distinct = (close >= _COPY_SHARE * np.ma.median(close, axis=1)[:, None]).filled(False)
+    first = np.arange(len(tracks)), distinct.argmax(axis=1)
+    return np.where(distinct[first], neighbours[first], NO_TRACK), distances[first]

@@ -1,0 +1,1 @@
+"""A tour of the plugin in a throwaway library: `python -m beetsplug.timbre.demo [FOLDER]`."""

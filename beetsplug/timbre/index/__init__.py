@@ -1,0 +1,78 @@
+"""The library's tracks as points in its learned space: a cache that keeps itself up to date."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from beets.library import Library
+from beets.ui import UserError
+
+from beetsplug.timbre.index.catalog import find_rows, read_catalog
+from beetsplug.timbre.index.models import read_models, read_vectors
+from beetsplug.timbre.index.placement import Recipe, cached_placement
+from mixcore.arrays import Floats, Ints, Mask
+from mixcore.errors import TooFewTracksError
+from mixcore.space import Space
+from mixcore.tags import Tags
+
+__all__ = ["Index", "NothingAnalysedError", "open_index", "read_models", "read_vectors"]
+
+_SPACE = Recipe[Space](
+    "points",
+    fit=lambda vectors, sample: Space.fit(vectors, sample.tags),
+    place=lambda space, vectors, tags: space.place(vectors),
+    from_arrays=Space.from_arrays,
+)
+
+
+class NothingAnalysedError(UserError):
+    """No track of the library has a valid model."""
+
+    def __init__(self, library_size: int) -> None:
+        super().__init__(
+            "no track has been analysed yet; run `beet timbre` first"
+            if library_size
+            else "the library is empty; import some music first"
+        )
+
+
+@dataclass(frozen=True)
+class Index:
+    """One row per track with a valid model, in order of id."""
+
+    ids: Ints
+    points: Floats
+    tags: Tags  # The album label is the album's id, and UNKNOWN for a singleton.
+    flagged: Mask
+    space: Space
+    library_size: int  # With the tracks that have no model.
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def find(self, item_ids: Iterable[int]) -> Ints:
+        """The row of each track, or -1 where it has no valid model."""
+        return find_rows(self.ids, np.fromiter(item_ids, np.int64))
+
+    def rows(self, item_ids: Iterable[int]) -> Ints:
+        """The rows of those tracks that have a valid model, in the order given."""
+        rows = self.find(item_ids)
+        return rows[rows >= 0]
+
+
+def open_index(lib: Library) -> Index:
+    """The index of the library as it is now. Raises NothingAnalysedError."""
+    catalog = read_catalog(lib)
+    try:
+        placement = cached_placement(lib, _SPACE, catalog, catalog)
+    except TooFewTracksError:
+        raise NothingAnalysedError(catalog.library_size) from None
+    valid = catalog[find_rows(catalog.ids, placement.ids)]
+    return Index(
+        valid.ids,
+        placement.rows,
+        valid.tags,
+        valid.flagged,
+        placement.transform,
+        valid.library_size,
+    )

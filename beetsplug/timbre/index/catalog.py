@@ -1,0 +1,160 @@
+"""What the database says about its modelled tracks, without the models themselves."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache as memoize
+from typing import Self
+from zlib import crc32
+
+import numpy as np
+from beets.library import Item, Library
+from beets.ui import UserError
+
+from beetsplug.timbre import fields
+from beetsplug.timbre.index import cache
+from mixcore.arrays import Ints, Mask
+from mixcore.model import HEAD_LENGTH, PREFIX
+from mixcore.tags import UNKNOWN, Tags, label
+
+MAX_TRACKS = 500_000
+
+_TRACKS = """
+    SELECT items.id, model.id, substr(CAST(value AS BLOB), 1, ?), length(CAST(value AS BLOB)),
+        artist, CAST(ifnull(album_id, 0) AS INTEGER), genres
+    FROM items CROSS JOIN item_attributes AS model ON entity_id = items.id AND key = ?
+    ORDER BY items.id
+"""
+_FLAGS = f"""
+    SELECT entity_id, {fields.SQL_IS_TRUE} FROM item_attributes
+    WHERE id IN (SELECT id FROM item_attributes WHERE key = ?)
+"""
+_RECORD = np.dtype(
+    [(name, np.int64) for name in ("id", "write", "content", "artist", "album", "genre")]
+)
+
+
+@dataclass(frozen=True)
+class Catalog:
+    """One entry per track that seems to have a current model, in order of id."""
+
+    ids: Ints
+    contents: Ints  # Equal for equal models. Ids will not do, because beets reuses them.
+    writes: Ints  # The attribute's row, which changes when beets stores another value.
+    tags: Tags
+    flagged: Mask
+    accepted: Mask
+    library_size: int  # With the tracks that have no model.
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getitem__(self, rows: Ints | Mask) -> "Catalog":
+        return Catalog(
+            self.ids[rows],
+            self.contents[rows],
+            self.writes[rows],
+            self.tags[rows],
+            self.flagged[rows],
+            self.accepted[rows],
+            self.library_size,
+        )
+
+    def to_arrays(self) -> cache.Arrays:
+        return {key: value for key, value in vars(self).items() if key != "tags"} | vars(self.tags)
+
+    @classmethod
+    def from_arrays(cls, arrays: cache.Arrays) -> Self:
+        return cls(
+            arrays["ids"],
+            arrays["contents"],
+            arrays["writes"],
+            Tags(arrays["artist"], arrays["album"], arrays["genre"]),
+            arrays["flagged"],
+            arrays["accepted"],
+            int(arrays["library_size"]),
+        )
+
+
+def read_catalog(lib: Library) -> Catalog:
+    """The catalog as of now: from the cache if nobody has written to the database since."""
+    # Taken before the scan, so that a write in between makes the next reader scan again.
+    state = _database_state(lib)
+
+    def if_current(arrays: cache.Arrays) -> Catalog | None:
+        return Catalog.from_arrays(arrays) if arrays["state"] == state else None
+
+    catalog = cache.load(lib, "catalog", if_current)
+    if catalog is None:
+        catalog = _scan(lib)
+        if state and len(catalog):
+            cache.save(lib, "catalog", {"state": state, **catalog.to_arrays()})
+    return catalog
+
+
+def genre_label(genres: Sequence[str]) -> int:
+    """The label under which a track with these genres is learned from: that of the first."""
+    return label(genres[0]) if genres else UNKNOWN
+
+
+def genre_list(stored: str | None) -> list[str]:
+    """The genres in a value of the database's `genres` column."""
+    return list(Item._type("genres").from_sql(stored))
+
+
+def find_rows(ids: Ints, wanted: Ints) -> Ints:
+    """The position of each wanted id among the sorted ids, or -1."""
+    if not len(ids):
+        return np.full(len(wanted), -1)
+    rows = np.minimum(np.searchsorted(ids, wanted), len(ids) - 1)
+    return np.where(ids[rows] == wanted, rows, -1)
+
+
+def _database_state(lib: Library) -> str | None:
+    """A text that changes with every write, or None where there is no such thing."""
+    path = cache.database_file(lib)
+    # Closing a file drops all the process's POSIX locks on it, so SQLite must hold none.
+    with lib.transaction():
+        if path is None or lib._connection().in_transaction:
+            return None
+        with path.open("rb") as file:
+            header = file.read(28)
+        status = path.stat()
+    write_ahead_log, change_counter = header[18:19] == b"\x02", header[24:28]
+    if write_ahead_log:  # SQLite does not keep the counter up in that mode.
+        return None
+    return f"{change_counter.hex()} {status.st_size} {status.st_mtime_ns}"
+
+
+def _scan(lib: Library) -> Catalog:
+    prefix = PREFIX.encode()
+    artist_label = memoize(lambda stored: label(Item._type("artist").from_sql(stored)))
+    first_genre_label = memoize(lambda stored: genre_label(genre_list(stored)))
+    with lib.transaction() as tx:
+        library_size = tx.query("SELECT count(*) FROM items")[0][0]
+        if library_size > MAX_TRACKS:
+            raise UserError(
+                f"the library has {library_size:,} tracks, "
+                f"and the timbre plugin supports up to {MAX_TRACKS:,}"
+            )
+        # A cursor, because a list of all rows would take more memory than the whole index.
+        cursor = lib._connection().execute(_TRACKS, (HEAD_LENGTH, fields.MODEL))
+        cursor.row_factory = None
+        records = np.fromiter(
+            (
+                (id_, write, crc32(head, size), artist_label(who), album, first_genre_label(what))
+                for id_, write, head, size, who, album, what in cursor
+                if size and head.startswith(prefix)
+            ),
+            _RECORD,
+        )
+        flags = tx.query(_FLAGS, (fields.NOVEL,))
+    column = {name: records[name].copy() for name in _RECORD.names or ()}
+    return Catalog(
+        column["id"],
+        column["content"],
+        column["write"],
+        Tags(column["artist"], column["album"], column["genre"]),
+        np.isin(column["id"], [id_ for id_, flagged in flags if flagged]),
+        np.isin(column["id"], [id_ for id_, flagged in flags if not flagged]),
+        library_size,
+    )

@@ -1,0 +1,167 @@
+"""M3U playlists: read as players save them, and written so that every line leads to its file."""
+
+import os
+import re
+import secrets
+import shutil
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+from beets.ui import UserError
+
+MAX_BYTES = 32 * 2**20
+MAX_ENTRIES = 100_000
+MAX_LINE = 16_384
+
+_FILE_URL = re.compile(r"file:(?://localhost(?=/)|//(?=/))?(?:/(?=[a-z]:))?", re.IGNORECASE)
+_URL = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)
+_BREAKS = re.compile("[\x00-\x1f\x7f\x85\u2028\u2029]+")
+_OTHER_FORMATS = ("[playlist]", "<?xml", "<?wpl", "<asx")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A playlist's line, with the #EXTINF line that went before it, if any."""
+
+    location: str
+    info: str = ""
+
+
+@dataclass(frozen=True)
+class Style:
+    """How a path becomes a line. The names and their order of effect are smartplaylist's."""
+
+    relative_to: str | None = None
+    prefix: str = ""
+    forward_slash: bool = False
+    urlencode: bool = False
+    uri_format: str | None = None
+    extended: bool = False
+
+    def location(self, item_id: int, path: str) -> str:
+        """The line that leads to a file."""
+        if self.uri_format:
+            return self.uri_format.replace("$id", str(item_id))
+        line = path
+        if self.relative_to:
+            with suppress(ValueError):  # No relative path leads to another drive.
+                line = os.path.relpath(path, self.relative_to)
+        if self.forward_slash or self.urlencode:
+            line = line.replace(os.sep, "/")
+        if self.urlencode:
+            return self.prefix + quote(os.fsencode(line))
+        if _BREAKS.search(line) or line != line.rstrip():
+            # Only a URL can spell a line break, or a final space that players would strip.
+            if _URL.match(self.prefix):
+                return self.prefix + quote(os.fsencode(line))
+            return Path(path).as_uri()
+        line = self.prefix + line
+        return f"./{line}" if line[:1] in "#\ufeff" or line[:1].isspace() else line
+
+    def item_id(self, location: str) -> int | None:
+        """The id in a line that `uri_format` made."""
+        if not self.uri_format or "$id" not in self.uri_format:
+            return None
+        pattern = re.escape(self.uri_format).replace(re.escape("$id"), "([0-9]{1,18})")
+        found = re.fullmatch(pattern, location)
+        return int(found[1]) if found else None
+
+
+def info_line(seconds: float, title: str) -> str:
+    """An #EXTINF line."""
+    return f"#EXTINF:{round(seconds)},{one_line(title)}"
+
+
+def one_line(text: str) -> str:
+    """The text without anything that a player or a terminal would take for a new line."""
+    return _BREAKS.sub(" ", text)
+
+
+def read(file: Path) -> list[Entry]:
+    """The entries of a playlist file."""
+    try:
+        with file.open("rb") as stream:
+            data = stream.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise UserError(f"cannot read the playlist {file}: {error.strerror}") from error
+    try:
+        return parse(data)
+    except ValueError as error:
+        raise UserError(f"cannot read the playlist {file}: {error}") from error
+
+
+def parse(data: bytes) -> list[Entry]:
+    """The entries in a playlist's bytes. A ValueError says why they are not a playlist."""
+    if len(data) > MAX_BYTES:
+        raise ValueError(f"it is larger than {MAX_BYTES // 2**20} MB")
+    text = data.decode("utf-8-sig", "surrogateescape")  # File names may hold any bytes.
+    if "\0" in text:
+        raise ValueError("it is not UTF-8 text; save it as M3U8")
+    if text.lstrip()[:20].lower().startswith(_OTHER_FORMATS):
+        raise ValueError("it is not in the M3U format; save it as M3U8")
+    entries: list[Entry] = []
+    info = ""
+    for found in re.finditer("[^\r\n]+", text):
+        line = found[0].strip(" \t\ufeff")
+        if line.startswith("#"):
+            info = line if line.startswith("#EXTINF") else info
+        elif len(line) > MAX_LINE:
+            raise ValueError(f"it has a line of more than {MAX_LINE:,} characters")
+        elif line:
+            entries.append(Entry(line, info))
+            info = ""
+        if len(entries) > MAX_ENTRIES:
+            raise ValueError(f"it has more than {MAX_ENTRIES:,} entries")
+    return entries
+
+
+def readings(location: str, folders: Iterable[str], prefix: str = "") -> Iterable[str]:
+    """The absolute paths that a line may mean, the most literal first."""
+    folders = list(folders)
+    lines = [location.removeprefix(prefix)] if prefix and location.startswith(prefix) else []
+    for line in [*lines, location]:
+        url = _FILE_URL.match(line)
+        if not url and _URL.match(line):
+            continue
+        literal = line[url.end() :] if url else line
+        decoded = unquote(literal, errors="surrogateescape")
+        spellings = [decoded, literal] if url else [literal, decoded]
+        for spelling in dict.fromkeys(spellings + [s.replace("\\", "/") for s in spellings]):
+            for folder in folders:
+                yield os.path.normpath(os.path.join(folder, spelling))  # noqa: PTH118
+
+
+def is_relative(location: str) -> bool:
+    """Does the line's meaning depend on where its playlist is?"""
+    return not re.match(r"[/\\]|[a-z][a-z0-9+.-]*:[/\\]", location, re.IGNORECASE)
+
+
+def render(entries: Iterable[Entry], *, extended: bool) -> bytes:
+    """A playlist's bytes."""
+    lines = ["#EXTM3U"] if extended else []
+    for entry in entries:
+        lines += [entry.info, entry.location] if extended and entry.info else [entry.location]
+    return "".join(f"{line}\n" for line in lines).encode(errors="surrogateescape")
+
+
+def write(file: Path, data: bytes) -> None:
+    """Replace the file in one step, so that a player never sees half a list."""
+    target = Path(os.path.realpath(file))
+    draft = target.parent / f".timbre-{secrets.token_hex(6)}.tmp"
+    try:
+        if file.exists() and not file.is_file():  # A pipe or a device cannot be replaced.
+            file.write_bytes(data)
+            return
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_bytes(data)
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    except OSError as error:
+        raise UserError(f"cannot write the playlist {file}: {error.strerror}") from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()

@@ -1,69 +1,143 @@
 """An open music file: its fingerprint, and which parts of it are analysed."""
 
 import math
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from hashlib import blake2b
+from itertools import islice
 
-import av
 import numpy as np
 
 from mixcore.arrays import Floats
-from mixcore.errors import AudioError, UnavailableError
+from mixcore.audio import silence
+from mixcore.audio.decoder import Decoder
+from mixcore.audio.mono import regroup, to_mono
+from mixcore.errors import AudioError
 from mixcore.features import SAMPLE_RATE
 from mixcore.model import Fingerprint
 
 STRETCH_SECONDS = 10.0
-
-
-@contextmanager
-def open_recording(path: "str | bytes | os.PathLike[str]") -> Iterator["Recording"]:
-    try:
-        with open(path, "rb") as file, av.open(file, container_options={"protocol_whitelist": "none"}) as container:
-            if not container.streams.audio:
-                raise AudioError("not audio")
-            yield Recording(container)
-    except av.FFmpegError as error:
-        raise AudioError("not audio") from error
-    except OSError as error:
-        raise UnavailableError(error.strerror) from error
+MIN_SECONDS = 1.0
+# This share of a track at each end is left out where possible, as it holds the fades.
+MARGIN = 0.1
+# Where the fingerprint listens, as shares of the track. Changing them makes every model stale.
+PROBES = np.array([0.15, 0.5, 0.85])
+PROBE_SECONDS = 0.3
+# A stretch is decoded in this many chunks, with a little extra for the resampler's delay.
+CHUNKS = 8
+DELAY_SECONDS = 0.1
 
 
 class Recording:
-    def __init__(self, container):
-        self.container = container
-        self.duration = (container.duration or 0) / 1e6
+    """Three short probes give the fingerprint and the level. Few files need a full survey."""
 
-    @cached_property
-    def fingerprint(self) -> Fingerprint:
-        sound = next(self._read(self.duration / 2, 0.2), np.zeros(0))
-        return Fingerprint(self.duration, blake2b(sound.tobytes(), digest_size=8).digest())
+    def __init__(self, decoder: Decoder) -> None:
+        self._decoder = decoder
+        if decoder.duration < MIN_SECONDS:
+            raise AudioError("shorter than a second")
+        probes = self._probe(PROBES * (decoder.duration - PROBE_SECONDS))
+        heard = np.array([silence.levels(probe)[0] for probe in probes])
+        self._threshold = float(np.median(heard)) + silence.SILENT
+        self._is_plain = np.median(heard) > silence.QUIET and heard.min() > self._threshold
+        if heard.max() < silence.QUIET:
+            probes = self._probe(self._sounding[(PROBES * len(self._sounding)).astype(int)])
+        self.fingerprint = Fingerprint(round(decoder.duration, 2), _digest(probes))
 
     def blocks(self, seconds: float | None) -> Iterator[Floats]:
-        if seconds is None or self.duration < seconds + 5:
-            blocks = self._read(0, STRETCH_SECONDS)
+        """Stretches of mono sound that are spread over the track and total `seconds` or more.
+
+        None, or a track with no more sound than that, gives all the sound in order.
+        """
+        length = self._decoder.duration
+        if not self._is_plain:
+            length = len(self._sounding) * silence.CELL_SECONDS
+        count = math.ceil(min(seconds or length, length) / STRETCH_SECONDS)
+        if length < count * STRETCH_SECONDS + MIN_SECONDS:
+            blocks = _join_short_end(self._blocks_from(0))
         else:
-            count = math.ceil(seconds / STRETCH_SECONDS)
-            starts = (np.arange(count) + 1) / (count + 1) * self.duration - STRETCH_SECONDS / 2
-            blocks = (next(self._read(at, STRETCH_SECONDS), np.zeros(0)) for at in starts)
+            blocks = self._stretches(count, length)
         found = False
         for block in blocks:
-            if len(block) >= SAMPLE_RATE and block.any():
+            if len(block) >= MIN_SECONDS * SAMPLE_RATE:
                 found = True
-                yield np.nan_to_num(block)
+                yield block
         if not found:
-            raise AudioError("no sound")
+            raise AudioError("less than a second of sound")
 
-    def _read(self, start: float, seconds: float) -> Iterator[Floats]:
-        self.container.seek(int(max(start, 0) * 1e6))
-        resampler = av.AudioResampler("flt", "mono", SAMPLE_RATE, int(seconds * SAMPLE_RATE))
-        try:
-            for frame in self.container.decode(audio=0):
-                for out in resampler.resample(frame):
-                    yield out.to_ndarray()[0]
-        except av.InvalidDataError:
-            pass
-        for out in resampler.resample(None):
-            yield out.to_ndarray()[0]
+    def _stretches(self, count: int, length: float) -> Iterator[Floats]:
+        """Blocks spread over the track, or over its `length` of sound if much of it is silent."""
+        if length > (1 - MARGIN) * self._decoder.duration:
+            starts = _spread(count, self._decoder.duration)
+        else:
+            starts = self._sounding[(_spread(count, length) / silence.CELL_SECONDS).astype(int)]
+        missing = 0
+        for start in starts:
+            block = next(self._blocks_from(start), np.zeros(0, np.float32))
+            if len(block) < _stretch_length():
+                missing += 1
+            yield block
+        # The sound may run out before the last stretches do.
+        yield from islice(self._blocks_from(0), missing)
+
+    def _blocks_from(self, start: float) -> Iterator[Floats]:
+        pieces = self._pieces_from(start, _stretch_length())
+        sound = (silence.without_silence(piece, self._threshold) for piece in pieces)
+        return regroup(sound, _stretch_length())
+
+    def _pieces_from(self, start: float, length: int) -> Iterator[Floats]:
+        chunks = self._decoder.read(start, (STRETCH_SECONDS + DELAY_SECONDS) / CHUNKS)
+        return regroup(to_mono(chunks), length)
+
+    def _probe(self, starts: Floats) -> list[Floats]:
+        """One cell of sound from each start, filled up with silence where there is none."""
+        probes = []
+        for start in starts:
+            chunk = islice(self._decoder.read(start, PROBE_SECONDS), 1)
+            padded = np.concatenate([*to_mono(chunk), np.zeros(silence.CELL_LENGTH, np.float32)])
+            probes.append(padded[: silence.CELL_LENGTH])
+        return probes
+
+    @cached_property
+    def _sounding(self) -> Floats:
+        """Survey the whole file for the start times of its cells of music, and its threshold."""
+        pieces = self._pieces_from(0, 40 * silence.CELL_LENGTH)
+        levels = np.concatenate([np.zeros(0), *map(silence.levels, pieces)])
+        if not len(levels):
+            raise AudioError("none of its audio can be decoded")
+        self._threshold = silence.threshold(levels)
+        sounding = levels > self._threshold
+        if not sounding.any():
+            raise AudioError("silent")
+        if sounding.sum() * silence.CELL_LENGTH < MIN_SECONDS * SAMPLE_RATE:
+            raise AudioError("less than a second of sound")
+        return np.flatnonzero(silence.with_pauses(sounding)) * silence.CELL_SECONDS
+
+
+def _stretch_length() -> int:
+    return round(STRETCH_SECONDS * SAMPLE_RATE)
+
+
+def _spread(count: int, length: float) -> Floats:
+    """The starts of stretches in the middles of equal parts of the track within its margins."""
+    span = max((1 - 2 * MARGIN) * length, count * STRETCH_SECONDS)
+    middles = (length - span) / 2 + (np.arange(count) + 0.5) * span / count
+    return middles - STRETCH_SECONDS / 2
+
+
+def _join_short_end(blocks: Iterable[Floats]) -> Iterator[Floats]:
+    held = np.zeros(0, np.float32)
+    for block in blocks:
+        if len(block) < len(held) / 2:
+            held = np.concatenate([held, block])
+        else:
+            yield held
+            held = block
+    yield held
+
+
+def _digest(probes: list[Floats]) -> bytes:
+    """Hash loudness and brightness over time, coarsely enough for all processors to agree."""
+    parts = np.reshape(probes, (-1, silence.CELL_LENGTH // 4)).astype(np.float64)
+    powers = np.stack([parts.var(axis=1), np.diff(parts).var(axis=1)])
+    steps = np.round(10 * silence.decibels(powers)).astype("<i2")
+    return blake2b(steps.tobytes(), digest_size=8).digest()

@@ -1,0 +1,176 @@
+"""Decoding with FFmpeg, through PyAV. Neither the header nor seeking is taken on trust."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, dropwhile
+from pathlib import Path
+
+import av
+
+from mixcore.audio.decoder import Chunk
+from mixcore.errors import AudioError
+
+# Containers that hold their own sound. Playlists, such as hls and concat, would open other files.
+FORMATS = (
+    "aac,ac3,aiff,amr,ape,asf,au,caf,dsf,dts,eac3,flac,iff,matroska,mov,mp3,mpc,mpc8,ogg,"
+    "shn,tak,tta,w64,wav,wv"
+)
+# A lossy decoder needs some earlier packets before its output is right.
+WARM_UP_SECONDS = 0.15
+# Lengths that differ by less than this are the same length.
+SLACK_SECONDS = 0.5
+MAX_READ_ERRORS = 100
+
+
+class FFmpegDecoder:
+    """A Decoder for the file's main audio stream."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._options = {"format_whitelist": FORMATS, "protocol_whitelist": "file"}
+        self._has_clock = True
+        self._open()
+        try:
+            if self._container.format.name == "wav" and self._understates_its_data():
+                self._options["ignore_length"] = "1"
+                self._rewind()
+            self.duration = self._measure()
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self._container.close()
+
+    def read(self, start: float, chunk_seconds: float) -> Iterator[Chunk]:
+        time, frames = self._frames_before(start)
+        for frame in frames:
+            seconds = frame.samples / frame.sample_rate
+            if time + seconds > start:
+                skip = max(round((start - time) * frame.sample_rate), 0)
+                yield from _gather(chain([frame], frames), chunk_seconds, skip)
+                return
+            time += seconds
+
+    def _open(self) -> None:
+        try:
+            self._container = av.open(
+                f"file:{self._path}", container_options=self._options, metadata_errors="ignore"
+            )
+        except av.FFmpegError as error:
+            raise AudioError("not audio, or its header is damaged") from error
+        stream = self._container.streams.best("audio")
+        if not isinstance(stream, av.AudioStream) or not stream.codec_context:
+            self.close()
+            raise AudioError("no audio in a known encoding")
+        stream.codec_context.thread_count = 1
+        self._stream = stream
+        self._tick = float(stream.time_base or 0)
+        self._origin = stream.start_time or 0
+
+    def _rewind(self) -> None:
+        """Opening the file again is the one way back that works in every format."""
+        self.close()
+        self._open()
+
+    def _measure(self) -> float:
+        """The real duration. In a sound file, only the last packets are read."""
+        claimed = (self._stream.duration or 0) * self._tick or (self._container.duration or 0) / 1e6
+        end = max(map(self._end, self._packets_from(claimed - SLACK_SECONDS)), default=0.0)
+        if end and abs(end - claimed) < SLACK_SECONDS:
+            return end
+        self._rewind()
+        counted = sum(frame.samples / frame.sample_rate for frame in _decode(self._packets()))
+        if not counted:
+            raise AudioError("none of its audio can be decoded")
+        # Timestamps start again in each part of a chained Ogg, and skip over damage.
+        self._has_clock = abs(end - counted) < SLACK_SECONDS
+        return counted
+
+    def _understates_its_data(self) -> bool:
+        """Whether a WAV's data is followed by more sound, and not by the name of a chunk."""
+        claimed = (self._stream.duration or 0) * self._tick
+        packets = self._packets_from(claimed - SLACK_SECONDS)
+        with self._path.open("rb") as file:
+            file.seek(max(((packet.pos or 0) + packet.size for packet in packets), default=0))
+            return not re.match(rb"\0?([ -~]{3}|$)", file.read(4))
+
+    def _frames_before(self, start: float) -> tuple[float, Iterator[av.AudioFrame]]:
+        """Frames that begin no later than `start`, and the time at which they begin."""
+        if self._has_clock and start > WARM_UP_SECONDS:
+            packets = self._packets_from(start - WARM_UP_SECONDS)
+            for packet in packets:
+                frames = list(_decode([packet]))
+                if frames and packet.pts is not None and self._end(packet) > start:
+                    return self._time(packet), chain(frames, _decode(packets))
+            return start, iter(())
+        self._rewind()
+        return 0.0, _decode(self._packets())
+
+    def _packets_from(self, start: float) -> Iterator[av.Packet]:
+        """The packets that end after `start`, wherever the seek lands, and even if it fails."""
+        try:
+            ticks = self._origin + int(max(start, 0) / self._tick)
+            self._container.seek(ticks, stream=self._stream)
+            packets = self._packets()
+            first = next(packets)
+        except (av.FFmpegError, ArithmeticError, StopIteration):
+            first = None
+        if first and first.pts is not None and self._time(first) <= max(start, 0):
+            packets = chain([first], packets)
+        else:
+            self._rewind()
+            packets = self._packets()
+        return dropwhile(lambda packet: self._end(packet) <= start, packets)
+
+    def _packets(self) -> Iterator[av.Packet]:
+        """The rest of the stream. Reading goes on after damage."""
+        for _ in range(MAX_READ_ERRORS):
+            try:
+                yield from (packet for packet in self._container.demux(self._stream) if packet.size)
+            except av.FFmpegError:
+                continue
+            return
+
+    def _time(self, packet: av.Packet) -> float:
+        return ((packet.pts or 0) - self._origin) * self._tick
+
+    def _end(self, packet: av.Packet) -> float:
+        return self._time(packet) + (packet.duration or 0) * self._tick
+
+
+def _decode(packets: Iterable[av.Packet]) -> Iterator[av.AudioFrame]:
+    for packet in packets:
+        try:
+            yield from packet.decode()  # type: ignore[misc]
+        except av.FFmpegError:
+            continue
+
+
+def _gather(frames: Iterable[av.AudioFrame], seconds: float, skip: int) -> Iterator[Chunk]:
+    """Join frames, which are too small to be worth handling one by one in Python."""
+    fifo, size = av.AudioFifo(), 0
+    for frame in frames:
+        frame.pts = None
+        try:
+            fifo.write(frame)
+        except ValueError:  # The rate or the channels have changed.
+            yield from _take(fifo, fifo.samples)
+            fifo, size = av.AudioFifo(), 0
+            fifo.write(frame)
+        if not size:
+            size = max(round(seconds * frame.sample_rate), 1)
+            if skip:
+                fifo.read(skip)
+                skip = 0
+        while fifo.samples >= size:
+            yield from _take(fifo, size)
+    yield from _take(fifo, fifo.samples)
+
+
+def _take(fifo: av.AudioFifo, count: int) -> Iterator[Chunk]:
+    if frame := fifo.read(count):
+        samples = frame.to_ndarray()
+        if frame.format.is_packed:
+            samples = samples.reshape(frame.samples, -1).T
+        yield Chunk(samples, frame.sample_rate)

@@ -7,7 +7,7 @@ import numpy as np
 from beets.library import Library
 from beets.ui import UserError
 
-from beetsplug.timbre.index.catalog import find_rows, read_catalog
+from beetsplug.timbre.index.catalog import Catalog, find_rows, read_catalog
 from beetsplug.timbre.index.models import read_models, read_vectors
 from beetsplug.timbre.index.placement import Recipe, cached_placement
 from mixcore.arrays import Floats, Ints, Mask
@@ -40,12 +40,27 @@ class NothingAnalysedError(UserError):
 class Index:
     """One row per track with a valid model, in order of id."""
 
-    ids: Ints
+    catalog: Catalog
     points: Floats
-    tags: Tags  # The album label is the album's id, and UNKNOWN for a singleton.
-    flagged: Mask
     space: Space
-    library_size: int  # With the tracks that have no model.
+
+    @property
+    def ids(self) -> Ints:
+        return self.catalog.ids
+
+    @property
+    def tags(self) -> Tags:
+        """The album label is the album's id, and UNKNOWN for a singleton."""
+        return self.catalog.tags
+
+    @property
+    def flagged(self) -> Mask:
+        return self.catalog.flagged
+
+    @property
+    def library_size(self) -> int:
+        """With the tracks that have no model."""
+        return self.catalog.library_size
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -68,11 +83,4 @@ def open_index(lib: Library) -> Index:
     except TooFewTracksError:
         raise NothingAnalysedError(catalog.library_size) from None
     valid = catalog[find_rows(catalog.ids, placement.ids)]
-    return Index(
-        valid.ids,
-        placement.rows,
-        valid.tags,
-        valid.flagged,
-        placement.transform,
-        valid.library_size,
-    )
+    return Index(valid, placement.rows, placement.transform)

@@ -1,6 +1,5 @@
 """Models by SQL, which is fifty times faster than through beets' items."""
 
-import json
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
@@ -9,6 +8,7 @@ from beets.library import Library
 from beets.ui import UserError
 
 from beetsplug.timbre import fields
+from beetsplug.timbre.selection import among, select
 from mixcore.arrays import Floats, Ints
 from mixcore.embedding import embed
 from mixcore.errors import ModelError
@@ -17,21 +17,14 @@ from mixcore.model import TrackModel
 CHUNK = 2_000
 
 
-def select_by_id(lib: Library, statement: str, ids: Iterable[int], *values: str) -> list:
-    """The rows of a statement with `IN {ids}`, for any number of ids. Its other values follow."""
-    listed = json.dumps([int(id_) for id_ in ids])
-    with lib.transaction() as tx:
-        return tx.query(statement.format(ids="(SELECT value FROM json_each(?))"), (listed, *values))
-
-
 def valid_models(lib: Library, ids: Iterable[int]) -> dict[int, TrackModel]:
     """The models of those tracks that have an undamaged one, by id."""
-    statement = """
+    sql = f"""
         SELECT entity_id, CAST(value AS BLOB) FROM item_attributes
-        WHERE entity_id IN {ids} AND key = ? AND value NOT NULL ORDER BY entity_id
+        WHERE {among("entity_id", ids)} AND key = ? AND value NOT NULL ORDER BY entity_id
     """
     models = {}
-    for id_, text in select_by_id(lib, statement, ids, fields.MODEL):
+    for id_, text in select(lib, sql, [fields.MODEL]):
         with suppress(ModelError):
             models[id_] = TrackModel.from_text(text.decode(errors="replace"))
     return models

@@ -45,11 +45,18 @@ class Placement(Generic[T]):
 
 
 def cached_placement(
-    lib: Library, recipe: Recipe[T], catalog: Catalog, teachers: Catalog
+    lib: Library,
+    recipe: Recipe[T],
+    catalog: Catalog,
+    teachers: Catalog,
+    exact_up_to: int = SMALL_LIBRARY,
 ) -> Placement[T]:
-    """The catalog's tracks under a transform fitted on `teachers`. Raises TooFewTracksError."""
+    """The catalog's tracks under a transform fitted on `teachers`. Raises TooFewTracksError.
+
+    With at most `exact_up_to` teachers, any change among them brings a new fit.
+    """
     cached = cache.load(lib, recipe.name, lambda arrays: _from_arrays(recipe, arrays))
-    if cached is None or _has_drifted(cached.learned_from, _signatures(teachers)):
+    if cached is None or _has_drifted(cached.learned_from, _signatures(teachers), exact_up_to):
         cached = None  # Frees its rows.
         placement = fresh_placement(lib, recipe, catalog, teachers)
     else:
@@ -111,11 +118,11 @@ def _signatures(catalog: Catalog) -> Ints:
     return np.sort(catalog.contents ^ tags.artist ^ (tags.genre >> 1) ^ catalog.accepted)
 
 
-def _has_drifted(then: Ints, now: Ints) -> bool:
+def _has_drifted(then: Ints, now: Ints, exact_up_to: int) -> bool:
     if np.array_equal(then, now):
         return False
     come, gone = (find_rows(then, now) < 0).sum(), (find_rows(now, then) < 0).sum()
-    return len(now) <= SMALL_LIBRARY or bool(max(come, gone) >= REFIT_SHARE * len(then))
+    return len(now) <= exact_up_to or bool(max(come, gone) >= REFIT_SHARE * len(then))
 
 
 def _to_arrays(placement: Placement[Any]) -> cache.Arrays:

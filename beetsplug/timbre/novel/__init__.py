@@ -1,0 +1,1 @@
+"""Novelty in a beets library: judging music, saying why, and the review inbox."""

@@ -14,11 +14,15 @@ log = logging.getLogger("beets.timbre")
 _CONTROLS = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0)], " ")
 
 
+def one_line(text: str) -> str:
+    return text.translate(_CONTROLS)
+
+
 def note(text: str) -> None:
     """Tell the user one line, above the progress bar if there is one."""
-    line = text.translate(_CONTROLS)
-    if "tqdm" in sys.modules:
-        sys.modules["tqdm"].tqdm.write(line, file=sys.stderr)
+    line = one_line(text)
+    if bars := getattr(sys.modules.get("tqdm"), "tqdm", None):
+        bars.write(line, file=sys.stderr)
     else:
         print(line, file=sys.stderr, flush=True)
 

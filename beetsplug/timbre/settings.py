@@ -131,10 +131,10 @@ def cores() -> int:
     return os.cpu_count() or 1
 
 
-def load() -> Settings:
-    """All settings, or a UserError that names the first wrong one."""
+def load(*, threads: int | None = None) -> Settings:
+    """All settings, or a UserError that names the first wrong one. `threads` overrides."""
     values = {key: value_of(key) for key in DEFAULTS}
-    values["threads"] = values["threads"] or cores()
+    values["threads"] = (values["threads"] if threads is None else threads) or cores()
     values["seconds"] = None if values["seconds"] == "all" else values["seconds"]
     for key in "exclude", "prefix":
         values[key] = values[key] or ""

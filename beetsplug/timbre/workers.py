@@ -1,0 +1,213 @@
+"""A pool of worker processes in which a crash or a hang costs one file.
+
+The pools built on multiprocessing would import beets again in every worker, and share locks
+that a killed worker can take with it. Here each worker has a pipe and a thread of its own.
+"""
+
+import atexit
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future
+from contextlib import suppress
+from queue import SimpleQueue
+from typing import IO, Self, TypeVar, cast
+
+from beets import config
+
+from beetsplug.timbre.settings import Settings
+from mixcore.errors import AudioError, MixcoreError, UnavailableError
+from mixcore.model import TrackModel
+from mixcore.worker import Failed, Job, Outcome
+
+_START_SECONDS = 600  # The first start compiles the loops, perhaps on a slow and busy machine.
+_MAX_FALSE_STARTS = 3
+_TICK_SECONDS = 0.25
+_CRASHES = {-signal.SIGSEGV, -signal.SIGABRT, -signal.SIGFPE, -signal.SIGILL}
+_ENVIRONMENT = {
+    "OPENBLAS_NUM_THREADS": "1",
+    "OMP_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+    "VECLIB_MAXIMUM_THREADS": "1",
+}
+
+AnyPath = TypeVar("AnyPath", bound=str | bytes | os.PathLike[str])
+
+
+class _Worker:
+    """One process, which speaks as mixcore.worker describes."""
+
+    def __init__(self) -> None:
+        self.ready = False
+        self._patience = float("inf")
+        self._process = subprocess.Popen(
+            # -P keeps the current folder, which may hold anything, off the import path.
+            [sys.executable, "-P", "-c", "from mixcore.worker import serve; serve()"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=None if config["verbose"].get(int) else subprocess.DEVNULL,
+            env=os.environ | _ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            start_new_session=True,  # Ctrl-C is for the parent to handle.
+        )
+        self._jobs = cast(IO[bytes], self._process.stdin)
+        self._replies = cast(IO[bytes], self._process.stdout)
+
+    @property
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
+    def do(self, job: Job, timeout: float) -> Outcome:
+        try:
+            if not self.ready and (failure := self._receive(_START_SECONDS)):
+                self.discard()
+                return failure
+            self.ready = True
+            pickle.dump(job, self._jobs)
+            self._jobs.flush()
+            while (outcome := self._receive(timeout)) is None:
+                pass
+            return outcome
+        except (EOFError, OSError, pickle.UnpicklingError):
+            return self._cause_of_death(timeout)
+
+    def _receive(self, seconds: float) -> Outcome | None:
+        self._patience = seconds
+        reply = pickle.load(self._replies)
+        self._patience = float("inf")
+        return reply
+
+    def _cause_of_death(self, timeout: float) -> Failed:
+        timed_out = self._patience <= 0
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(1)
+        self.discard()
+        status = self._process.returncode
+        if not self.ready:
+            return Failed(f"the analysis cannot start (exit status {status})", lasting=False)
+        if timed_out:
+            return Failed(f"timed out after {timeout:g} s without progress", lasting=False)
+        if status in _CRASHES:
+            return Failed(f"the decoder crashed ({signal.Signals(-status).name})", lasting=True)
+        return Failed(f"the analysis was killed (exit status {status})", lasting=False)
+
+    def tick(self) -> None:
+        # Counted down, not read off a clock: time spent suspended is no hang.
+        self._patience -= _TICK_SECONDS
+        if self._patience <= 0:
+            self.kill()
+
+    def kill(self) -> None:
+        self._process.kill()
+
+    def discard(self) -> None:
+        self.kill()
+        self._process.wait()
+        self._replies.close()
+        with suppress(OSError):
+            self._jobs.close()
+
+
+class Pool:
+    """Starts workers as jobs need them, up to `threads`, and replaces those that die."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._queue: SimpleQueue[tuple[Job, Future[Outcome]] | None] = SimpleQueue()
+        self._threads: list[threading.Thread] = []
+        self._workers: dict[int, _Worker] = {}
+        self._false_starts: list[Outcome] = []
+        self._idle = threading.Semaphore(0)
+        self._lock = threading.Lock()
+        self._closed = threading.Event()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def submit(self, job: Job) -> Future[Outcome]:
+        """The job's outcome, which is never an exception."""
+        future: Future[Outcome] = Future()
+        self._queue.put((job, future))
+        with self._lock:
+            if not self._threads:
+                atexit.register(self.close)
+                threading.Thread(target=self._watch, daemon=True).start()
+            if not self._idle.acquire(False) and len(self._threads) < self._settings.threads:
+                # A daemon, or Python would finish the whole queue before it exits.
+                thread = threading.Thread(target=self._work, args=[len(self._threads)], daemon=True)
+                self._threads.append(thread)
+                thread.start()
+        return future
+
+    def close(self) -> None:
+        """End the workers now. Unfinished jobs are cancelled."""
+        with self._lock:
+            self._closed.set()
+            for worker in self._workers.values():
+                worker.kill()
+        for _ in self._threads:
+            self._queue.put(None)
+        for thread in self._threads:
+            thread.join(_TICK_SECONDS)
+        atexit.unregister(self.close)
+
+    def _watch(self) -> None:
+        while not self._closed.wait(_TICK_SECONDS):
+            with self._lock:
+                for worker in self._workers.values():
+                    worker.tick()
+
+    def _work(self, slot: int) -> None:
+        while entry := self._queue.get():
+            job, future = entry
+            outcome = self._attempt(slot, job)
+            self._idle.release()
+            if self._closed.is_set():
+                future.cancel()
+            else:
+                future.set_result(outcome)
+        if worker := self._workers.get(slot):
+            worker.discard()
+
+    def _attempt(self, slot: int, job: Job) -> Outcome:
+        try:
+            with self._lock:
+                if self._closed.is_set():
+                    return Failed("cancelled", lasting=False)
+                worker = self._workers.get(slot)
+                if worker is None or not worker.alive:
+                    if len(self._false_starts) >= _MAX_FALSE_STARTS:
+                        return self._false_starts[-1]
+                    if worker:
+                        worker.discard()
+                    worker = self._workers[slot] = _Worker()
+            outcome = worker.do(job, self._settings.timeout)
+        except Exception as error:
+            return Failed(f"the analysis cannot start ({error})", lasting=False)
+        if worker.ready:
+            self._false_starts.clear()
+        else:
+            self._false_starts.append(outcome)
+        return outcome
+
+
+def analyse_files(
+    paths: Iterable[AnyPath], settings: Settings
+) -> Iterator[tuple[AnyPath, TrackModel | MixcoreError]]:
+    """Each path, in order, with its model or the reason why it has none."""
+    with Pool(settings) as pool:
+        pending = deque((path, pool.submit(Job(path, settings.seconds))) for path in paths)
+        while pending:
+            path, future = pending.popleft()
+            outcome = future.result()
+            if isinstance(outcome, Failed):
+                yield path, (AudioError if outcome.lasting else UnavailableError)(outcome.reason)
+            else:
+                yield path, TrackModel.from_text(outcome.text)

@@ -1,0 +1,140 @@
+"""A process that models files for its parent, which can then outlive a crash or a hang.
+
+It reads pickled jobs from stdin. On stdout it answers None when it is ready, and for each job
+None after every block of sound, as a sign of life, and then the outcome.
+"""
+
+import gc
+import os
+import pickle
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from enum import Enum, auto
+from queue import SimpleQueue
+
+import numpy as np
+
+from mixcore.arrays import Floats
+from mixcore.errors import MixcoreError, ModelError, UnavailableError
+from mixcore.model import Fingerprint, TrackModel
+from mixcore.model_tag import read_tag
+
+
+@dataclass(frozen=True)
+class Job:
+    path: str | bytes | os.PathLike[str]
+    seconds: float | None
+    known: str | None = None  # A model that the file had before.
+    force: bool = False  # Analyse even if that model, or one in the tags, fits the audio.
+
+
+class Origin(Enum):
+    ANALYSIS = auto()
+    KNOWN = auto()
+    TAG = auto()
+
+
+@dataclass(frozen=True)
+class Modelled:
+    text: str
+    components: int
+    origin: Origin
+
+
+@dataclass(frozen=True)
+class Failed:
+    reason: str
+    lasting: bool  # Would the same file fail again?
+    replaced: bool = False  # Is the known model certainly that of other audio?
+
+
+Outcome = Modelled | Failed
+
+
+def serve() -> None:
+    """Do jobs until the parent closes stdin or dies."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # What a library prints must not get between the replies.
+    jobs: SimpleQueue[Job] = SimpleQueue()
+    threading.Thread(target=_listen, args=(jobs,), daemon=True).start()
+
+    def reply(message: Outcome | None = None) -> None:
+        pickle.dump(message, replies)
+        replies.flush()
+
+    try:
+        _warm_up()
+    except Exception as error:
+        reply(Failed(f"the analysis cannot start ({error!r})", lasting=False))
+    else:
+        reply()
+        while True:
+            reply(_do(jobs.get(), reply))
+    threading.Event().wait()
+
+
+def _listen(jobs: SimpleQueue[Job]) -> None:
+    """Runs beside the work, so that even a hung worker ends with its parent."""
+    try:
+        while True:
+            jobs.put(pickle.load(sys.stdin.buffer))
+    finally:
+        os._exit(0)
+
+
+def _warm_up() -> None:
+    """Import and compile everything now, where it does not count against a file's time limit."""
+    from mixcore.analysis import analyse_blocks
+    from mixcore.features import SAMPLE_RATE
+
+    noise = np.random.default_rng(0).uniform(-0.5, 0.5, 3 * SAMPLE_RATE).astype(np.float32)
+    analyse_blocks([noise], Fingerprint(3.0, bytes(8)))
+    gc.freeze()
+
+
+def _do(job: Job, show_life: Callable[[], None]) -> Outcome:
+    from mixcore.analysis import analyse_blocks
+    from mixcore.audio import open_recording
+
+    def watched(blocks: Iterable[Floats]) -> Iterator[Floats]:
+        for block in blocks:
+            show_life()
+            yield block
+
+    replaced = False
+    try:
+        with open_recording(job.path) as recording:
+            fingerprint = recording.fingerprint
+            known = _fitting(job.known, fingerprint, Origin.KNOWN)
+            replaced = known is None
+            if not job.force and (found := known or _from_tag(job, fingerprint)):
+                return found
+            model = analyse_blocks(watched(recording.blocks(job.seconds)), fingerprint)
+        return Modelled(model.to_text(), len(model.mixture.weights), Origin.ANALYSIS)
+    except UnavailableError as error:
+        return Failed(str(error), lasting=False)
+    except MixcoreError as error:
+        return Failed(str(error), lasting=True, replaced=replaced)
+    except Exception as error:
+        return Failed(f"unexpected {error!r}", lasting=False)
+
+
+def _fitting(text: str | None, fingerprint: Fingerprint, origin: Origin) -> Modelled | None:
+    """The text, if it is a valid model of this very audio."""
+    with suppress(ModelError):
+        if text and (model := TrackModel.from_text(text)).fingerprint == fingerprint:
+            return Modelled(text, len(model.mixture.weights), origin)
+    return None
+
+
+def _from_tag(job: Job, fingerprint: Fingerprint) -> Modelled | None:
+    try:
+        text = read_tag(job.path)
+    except Exception:  # Whatever is wrong with the tags, the sound can still be analysed.
+        return None
+    return _fitting(text, fingerprint, Origin.TAG)

@@ -3,34 +3,38 @@
 import numpy as np
 
 from mixcore.arrays import Floats, Ints
-from mixcore.mixture.compiled import compiled
-from mixcore.mixture.gaussian import MAX_COMPONENTS
+from mixcore.mixture.compiled import LANES, compiled, fixed_size
+from mixcore.mixture.gaussian import MAX_COMPONENTS, VARIANCE_FLOOR
 
-# The paper's 4 belongs to its own MFCC scale. `python -m benchmarks.mixtures` calibrates both.
-THRESHOLD = 6.5
-SMALLEST_SHARE = 80 / 9000
+# `python -m benchmarks.mixtures calibration` measures both. The paper has a threshold of 4 on its
+# own MFCC scale, and 80 frames in 9,000.
+THRESHOLD_STEPS = 1.9
+SMALLEST_SHARE = 40 / 9000
 MAX_CLUSTERS = 400
 MIN_COMPONENTS = 4
-_LANES = 32
 
 
-def cluster(
-    frames: Floats, *, threshold: float = THRESHOLD, max_clusters: int = MAX_CLUSTERS
-) -> Ints:
+def threshold(frames: Floats, *, steps: float = THRESHOLD_STEPS) -> float:
+    """The paper's Θ for frames in playing order, as a multiple of the usual step between two.
+
+    That step is how much frames scatter while the sound stays the same.
+    """
+    moves = np.diff(frames, axis=0)
+    usual = np.median(np.einsum("nd,nd->n", moves, moves)) if len(moves) else 0.0
+    return steps * float(np.sqrt(max(usual, VARIANCE_FLOOR * frames.shape[1])))
+
+
+def cluster(frames: Floats, threshold: float) -> Ints:
     """The cluster of each frame, numbered in order of appearance."""
     frames = np.ascontiguousarray(frames, dtype=np.float32)
-    centres = np.zeros((max_clusters // _LANES + 1, frames.shape[1], _LANES), dtype=np.float32)
     labels = np.empty(len(frames), dtype=np.int64)
-    sizes = np.zeros(max_clusters, dtype=np.float32)
-    _assign(frames, float(threshold), centres, sizes, labels)
+    _assign(frames, fixed_size(frames.shape[1]), float(threshold), labels)
     return labels
 
 
 def large_clusters(labels: Ints, *, smallest_share: float = SMALLEST_SHARE) -> Ints:
-    """The clusters that the small-cluster rule keeps, largest first."""
-    sizes = np.bincount(labels)
-    by_size = np.argsort(-sizes, kind="stable")
-    return by_size[sizes[by_size] >= smallest_share * len(labels)]
+    """The clusters that the small-cluster rule keeps."""
+    return np.flatnonzero(np.bincount(labels) >= smallest_share * len(labels))
 
 
 def component_count(cluster_count: int) -> int:
@@ -40,29 +44,28 @@ def component_count(cluster_count: int) -> int:
 
 
 @compiled
-def _assign(frames: Floats, threshold: float, centres: Floats, sizes: Floats, labels: Ints) -> None:
-    """The paper's pseudocode. Centres lie side by side, so that _LANES are compared at once."""
-    squares = np.empty(_LANES, dtype=np.float32)
+def _assign(frames: Floats, axes: tuple[int, ...], threshold: float, labels: Ints) -> None:
+    """The paper's pseudocode. Centres lie side by side, so that LANES are compared at once."""
+    centres = np.zeros((len(axes), MAX_CLUSTERS + LANES), dtype=np.float32)
+    squares = np.empty(MAX_CLUSTERS + LANES, dtype=np.float32)
+    sizes = np.zeros(MAX_CLUSTERS, dtype=np.float32)
     count = 0
     for i in range(len(frames)):
+        for j in range((count + LANES - 1) // LANES * LANES):
+            square = np.float32(0)
+            for axis in range(len(axes)):
+                gap = frames[i, axis] - centres[axis, j]
+                square += gap * gap
+            squares[j] = square
         nearest, least = 0, np.float32(1e30)
-        for group in range((count + _LANES - 1) // _LANES):  # Line 4
-            for lane in range(_LANES):
-                squares[lane] = 0
-            for axis in range(frames.shape[1]):
-                value = frames[i, axis]
-                for lane in range(_LANES):
-                    gap = value - centres[group, axis, lane]
-                    squares[lane] += gap * gap
-            for lane in range(min(_LANES, count - group * _LANES)):
-                if squares[lane] < least:
-                    nearest, least = group * _LANES + lane, squares[lane]
-        if least > threshold * threshold and count < len(sizes):  # Line 5
+        for j in range(count):  # Line 4
+            if squares[j] < least:
+                nearest, least = j, squares[j]
+        if least > threshold * threshold and count < MAX_CLUSTERS:  # Line 5
             nearest = count
             count += 1
         labels[i] = nearest  # Lines 7 and 9
         sizes[nearest] += 1
         step = np.float32(1) / sizes[nearest]
-        group, lane = nearest // _LANES, nearest % _LANES
-        for axis in range(frames.shape[1]):
-            centres[group, axis, lane] += step * (frames[i, axis] - centres[group, axis, lane])
+        for axis in range(len(axes)):
+            centres[axis, nearest] += step * (frames[i, axis] - centres[axis, nearest])

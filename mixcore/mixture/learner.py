@@ -4,17 +4,18 @@ import numpy as np
 
 from mixcore.arrays import Floats
 from mixcore.errors import AudioError
-from mixcore.mixture import bsas, zivkovic
-from mixcore.mixture.gaussian import MAX_COMPONENTS, VARIANCE_FLOOR, Mixture
+from mixcore.mixture import seeding, zivkovic
+from mixcore.mixture.gaussian import Mixture
 
 BUFFER_FRAMES = 9_000
-# The clusters are a rough start, so they count for only this share of the frames behind them.
-START_TRUST = 0.1
-PASSES = 2
+# What the mixture counts for in each pass over the first frames, as a share of them. A short
+# memory moves the components far, and a long one settles them. Only the last pass prunes.
+_ROUGH_MEMORIES = 0.02, 0.02, 0.02, 0.1
+_SETTLING_MEMORY = 0.3
 
 
 class MixtureLearner:
-    """Takes frames in blocks of any size, and holds at most BUFFER_FRAMES of them.
+    """Takes frames in playing order, in blocks of any size, and holds at most BUFFER_FRAMES.
 
     The result depends on the frames and their order, and not on how they were cut into blocks.
     """
@@ -48,41 +49,17 @@ class MixtureLearner:
         self._waiting, self._room = [], BUFFER_FRAMES
         total = self._learned + len(frames)
         if self._mixture is None:
-            mixture = _start(frames)
-            for _ in range(PASSES):
-                memory = START_TRUST * total
-                mixture = zivkovic.refine(mixture, self._shuffled(frames), memory=memory, total=total)
+            mixture, memory = seeding.first_mixture(frames), _SETTLING_MEMORY * total
+            for share in _ROUGH_MEMORIES:
+                mixture = self._refined(mixture, frames, share * total, penalty=0)
         else:
-            mixture = zivkovic.refine(self._mixture, self._shuffled(frames), memory=self._learned, total=total)
-        self._mixture, self._learned = mixture, total
+            mixture = seeding.extended(self._mixture, frames, share=len(frames) / total)
+            memory = total
+        # Zivkovic's c = αN/2, for N = 2d parameters and α = 1 / total
+        self._mixture = self._refined(mixture, frames, memory, penalty=frames.shape[1] / total)
+        self._learned = total
 
-    def _shuffled(self, frames: Floats) -> Floats:
+    def _refined(self, mixture: Mixture, frames: Floats, memory: float, penalty: float) -> Mixture:
         # In playing order the recursion would remember only the end.
-        return frames.take(self._rng.permutation(len(frames)), axis=0)
-
-
-def _start(frames: Floats) -> Mixture:
-    """One component for each of the largest clusters, as many as equation 8 asks for."""
-    labels = bsas.cluster(frames)
-    large = bsas.large_clusters(labels)
-    affordable = max(1, len(frames) // (2 * frames.shape[1]))
-    count = min(bsas.component_count(len(large)), affordable)
-    clusters = [frames[labels == label] for label in large[:count]] or [frames]
-    while len(clusters) < count:
-        clusters.sort(key=len)
-        clusters += _halves(clusters.pop())
-    return _mixture_of(clusters)
-
-
-def _halves(cluster: Floats) -> list[Floats]:
-    """Split at the median of the widest axis."""
-    order = np.argsort(cluster[:, cluster.var(axis=0).argmax()], kind="stable")
-    return np.array_split(cluster[order], 2)
-
-
-def _mixture_of(clusters: list[Floats]) -> Mixture:
-    clusters = [cluster for cluster in clusters if len(cluster)]
-    sizes = np.array([len(cluster) for cluster in clusters])
-    means = np.array([cluster.mean(axis=0) for cluster in clusters])
-    variances = np.array([cluster.var(axis=0) for cluster in clusters])
-    return Mixture(sizes / sizes.sum(), means, np.maximum(variances, VARIANCE_FLOOR))
+        shuffled = frames.take(self._rng.permutation(len(frames)), axis=0)
+        return zivkovic.refine(mixture, shuffled, memory=memory, penalty=penalty)

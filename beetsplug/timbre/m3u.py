@@ -15,19 +15,20 @@ from beets.ui import UserError
 MAX_BYTES = 32 * 2**20
 MAX_ENTRIES = 100_000
 MAX_LINE = 16_384
+_COMMENTS_KEPT = 100
 
 _FILE_URL = re.compile(r"file:(?://localhost(?=/)|//(?=/))?(?:/(?=[a-z]:))?", re.IGNORECASE)
 _URL = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)
-_BREAKS = re.compile("[\x00-\x1f\x7f\x85\u2028\u2029]+")
+_BREAKS = re.compile("[\x00-\x08\x0a-\x1f\x7f\x85\u2028\u2029]+")
 _OTHER_FORMATS = ("[playlist]", "<?xml", "<?wpl", "<asx")
 
 
 @dataclass(frozen=True)
 class Entry:
-    """A playlist's line, with the #EXTINF line that went before it, if any."""
+    """A playlist's line, with the comments that went before it, such as #EXTINF."""
 
     location: str
-    info: str = ""
+    comments: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,6 @@ class Style:
     forward_slash: bool = False
     urlencode: bool = False
     uri_format: str | None = None
-    extended: bool = False
 
     def location(self, item_id: int, path: str) -> str:
         """The line that leads to a file."""
@@ -72,12 +72,7 @@ class Style:
 
 def info_line(seconds: float, title: str) -> str:
     """An #EXTINF line."""
-    return f"#EXTINF:{round(seconds)},{one_line(title)}"
-
-
-def one_line(text: str) -> str:
-    """The text without anything that a player or a terminal would take for a new line."""
-    return _BREAKS.sub(" ", text)
+    return f"#EXTINF:{round(seconds)},{_BREAKS.sub(' ', title)}"
 
 
 def read(file: Path) -> list[Entry]:
@@ -103,16 +98,17 @@ def parse(data: bytes) -> list[Entry]:
     if text.lstrip()[:20].lower().startswith(_OTHER_FORMATS):
         raise ValueError("it is not in the M3U format; save it as M3U8")
     entries: list[Entry] = []
-    info = ""
+    comments: list[str] = []
     for found in re.finditer("[^\r\n]+", text):
         line = found[0].strip(" \t\ufeff")
         if line.startswith("#"):
-            info = line if line.startswith("#EXTINF") else info
+            if not line.startswith("#EXTM3U") and len(comments) < _COMMENTS_KEPT:
+                comments.append(line)
         elif len(line) > MAX_LINE:
             raise ValueError(f"it has a line of more than {MAX_LINE:,} characters")
         elif line:
-            entries.append(Entry(line, info))
-            info = ""
+            entries.append(Entry(line, tuple(comments)))
+            comments = []
         if len(entries) > MAX_ENTRIES:
             raise ValueError(f"it has more than {MAX_ENTRIES:,} entries")
     return entries
@@ -134,16 +130,11 @@ def readings(location: str, folders: Iterable[str], prefix: str = "") -> Iterabl
                 yield os.path.normpath(os.path.join(folder, spelling))  # noqa: PTH118
 
 
-def is_relative(location: str) -> bool:
-    """Does the line's meaning depend on where its playlist is?"""
-    return not re.match(r"[/\\]|[a-z][a-z0-9+.-]*:[/\\]", location, re.IGNORECASE)
-
-
 def render(entries: Iterable[Entry], *, extended: bool) -> bytes:
     """A playlist's bytes."""
     lines = ["#EXTM3U"] if extended else []
     for entry in entries:
-        lines += [entry.info, entry.location] if extended and entry.info else [entry.location]
+        lines += [*entry.comments, entry.location] if extended else [entry.location]
     return "".join(f"{line}\n" for line in lines).encode(errors="surrogateescape")
 
 

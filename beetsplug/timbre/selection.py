@@ -38,7 +38,7 @@ def listed_ids(lib: Library, terms: Terms, kind: Kind = Item) -> list[int]:
     sort = sort or (lib.get_default_item_sort() if kind is Item else lib.get_default_album_sort())
     ids = _matches(lib, query, kind)
     if sort.is_slow() or sort.field_names & kind.other_db_fields:
-        return [found.id for found in lib._fetch(kind, IdQuery(ids, kind), sort)]
+        return [found["id"] for found in lib._fetch(kind, IdQuery(ids, kind), sort)]
     order = sort.order_clause() or "id"
     sql = f"SELECT id FROM {kind._table} WHERE {among('id', ids)} ORDER BY {order}"
     return [row[0] for row in select(lib, sql)]
@@ -106,7 +106,7 @@ def _matches(lib: Library, query: q.Query, kind: Kind) -> set[int]:
     if isinstance(query, q.FieldQuery) and query.field_name not in computed | kind.all_db_fields:
         return _attribute_matches(lib, query, kind)
     everything = sorted(_matches(lib, q.TrueQuery(), kind))
-    return {one.id for one in load(lib, everything, kind) if query.match(one)}  # type: ignore[type-var]
+    return {one["id"] for one in load(lib, everything, kind) if query.match(one)}  # type: ignore[type-var]
 
 
 def _attribute_matches(lib: Library, query: q.FieldQuery, kind: Kind) -> set[int]:

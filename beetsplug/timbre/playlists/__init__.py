@@ -1,0 +1,1 @@
+"""The work of `beet similar`, `beet simplaylist` and `sounds_like:`."""

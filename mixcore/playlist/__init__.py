@@ -1,0 +1,1 @@
+"""Playlists: a mode proposes candidates, and one sequencer applies the rules."""

@@ -1,0 +1,144 @@
+"""The modes. Each says what it would like next, and leaves every rule to the sequencer."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache
+
+import numpy as np
+
+from mixcore.arrays import Floats, Ints
+from mixcore.likelihood import likelihood_distances
+from mixcore.neighbors import blend, directions, distances, nearest, smallest
+from mixcore.playlist.pool import Pool, Track
+from mixcore.playlist.programme import Length
+
+# The cost of a row that was asked for by name.
+NAMED = -np.inf
+MOST_SEEDS = 32
+# The share of a step's cost that is the distance from the track before.
+_WALK_STRIDE = 0.75
+_PATH_STRIDE = 0.3
+_DETOURS = 5
+
+
+@dataclass(frozen=True)
+class Pick:
+    """A place in the list: the row, its tracks, and the seed that it was chosen for."""
+
+    row: int
+    tracks: Sequence[Track]
+    seed: int
+
+
+@dataclass(frozen=True)
+class Wish:
+    """A cost for every row, and the points that the chosen one has to fit."""
+
+    costs: Floats
+    company: Floats
+    seed: int
+
+
+def places_in(length: Length, pool: Pool, seeds: Ints) -> int:
+    """About how many rows a list will have, if they are as long as its seeds."""
+    by_time = math.inf
+    if length.seconds < math.inf:
+        seconds = [sum(track.seconds for track in pool.tracks(row)) for row in seeds[:5]]
+        by_time = length.seconds / max(max(seconds), 1)
+    return max(1, round(min(length.count, by_time, len(pool.points))))
+
+
+class Near:
+    """The seeds take turns, so that each style among them gets music of its own."""
+
+    is_ordered = False
+    finale: int | None = None
+
+    def __init__(self, pool: Pool, seeds: Ints, places: int) -> None:
+        self.pool = pool
+        self._all_seeds = seeds
+        self.seeds = self._steering(seeds, places)
+        # A few seeds are played themselves. Many would leave no room for other music.
+        self._own_cost = NAMED if len(seeds) <= max(1, places // 4) else np.inf
+        self._from_seed = cache(pool.distances_from)
+        self._from_last = lru_cache(1)(pool.distances_from)
+
+    def wishes(self, picks: Sequence[Pick], progress: float) -> Iterator[Wish]:
+        """What could come next, best first. `progress` is 0 at the first place, 1 at the last."""
+        turns = Counter(pick.seed for pick in picks)
+        for seed in sorted(self.seeds, key=turns.__getitem__):
+            yield self._wish(seed, self._from_seed(seed).copy(), picks)
+
+    def distances_to_seeds(self, rows: Sequence[int]) -> Floats:
+        """Each row's distance to the nearest seed. By likelihood, the nearest that steers."""
+        chosen = np.array(rows, dtype=int)
+        if read := self.pool.mixtures:
+            return likelihood_distances(read(chosen), read(np.array(self.seeds))).min(axis=1)
+        return nearest(self.pool.points[chosen], self.pool.points[self._all_seeds], 1)[1][:, 0]
+
+    def _steering(self, seeds: Ints, places: int) -> list[int]:
+        return self.pool.representatives(seeds, min(places, MOST_SEEDS))
+
+    def _wish(self, seed: int, costs: Floats, picks: Sequence[Pick]) -> Wish:
+        costs[seed] = self._own_cost
+        company = {seed, *(pick.row for pick in picks if pick.seed == seed)}
+        return Wish(costs, self.pool.points[sorted(company)], seed)
+
+
+class Walk(Near):
+    """Each track follows from the last, within the neighbourhood of one seed after another."""
+
+    is_ordered = True
+
+    def __init__(self, pool: Pool, seeds: Ints, places: int) -> None:
+        super().__init__(pool, seeds, places)
+        self._neighbourhood = 40 + 3 * places // len(self.seeds)
+        self._tether = cache(self._tether_costs)
+
+    def wishes(self, picks: Sequence[Pick], progress: float) -> Iterator[Wish]:
+        leg = min(int(progress * len(self.seeds)), len(self.seeds) - 1)
+        for seed in self.seeds[leg:] + self.seeds[:leg]:
+            step = self._from_last(picks[-1].row) if picks else self._from_seed(seed)
+            yield self._wish(seed, _WALK_STRIDE * step + self._tether(seed), picks)
+
+    def _steering(self, seeds: Ints, places: int) -> list[int]:
+        """In an order that goes on to the nearest seed each time."""
+        first, *left = super()._steering(seeds, max(places // 2, min(places, 4)))
+        tour = [first]
+        while left:
+            onward = distances(self.pool.points[tour[-1:]], self.pool.points[left])
+            tour.append(left.pop(int(onward.argmin())))
+        return tour
+
+    def _tether_costs(self, seed: int) -> Floats:
+        """A light pull toward the seed, and a hard one beyond its neighbourhood."""
+        away = self._from_seed(seed)
+        inside = smallest(away[None, self.pool.allowed], self._neighbourhood)[1]
+        return (1 - _WALK_STRIDE) * away + 4 * np.maximum(away - inside.max(initial=0), 0)
+
+
+class Path(Near):
+    """Even steps from the most central seed to the most central track of the destination."""
+
+    is_ordered = True
+
+    def __init__(self, pool: Pool, seeds: Ints, destination: Ints) -> None:
+        super().__init__(pool, seeds, 1)
+        [self.finale] = pool.representatives(destination, 1)
+        self.ends = [self.seeds[0], self.finale]
+        start, end = directions(pool.points[self.ends])
+        self._angle = np.arccos(np.clip(start @ end, -0.999, 0.999))
+
+    def wishes(self, picks: Sequence[Pick], progress: float) -> Iterator[Wish]:
+        """Where the library has nothing, the path goes on to where it has."""
+        for share in np.unique(np.linspace(progress, 1, _DETOURS + 1)):
+            weights = np.sin(self._angle * np.array([[1 - share, share]], dtype=np.float32))
+            waypoint = blend(self.pool.points[self.ends], weights)
+            costs = distances(waypoint, self.pool.points)[0]
+            if picks:
+                costs += _PATH_STRIDE * (self._from_last(picks[-1].row) - costs)
+            else:
+                costs[self.seeds[0]] = NAMED
+            yield Wish(costs, waypoint, self.seeds[0])

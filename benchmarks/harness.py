@@ -1,10 +1,11 @@
 """Running the real `beet` in a throwaway library, and measuring what it costs."""
 
 import os
+import sqlite3
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import astuple, dataclass
 from pathlib import Path
 from statistics import median
@@ -83,6 +84,12 @@ class Library:
 
     def beet(self, *arguments: object) -> Cost:
         return measure([sys.executable, "-m", "beets", *arguments], BEETSDIR=str(self.home))
+
+    def models(self) -> int:
+        """How many tracks have a model."""
+        with closing(sqlite3.connect(self.database)) as connection:
+            sql = "SELECT count(*) FROM item_attributes WHERE key = 'timbre_model'"
+            return connection.execute(sql).fetchone()[0]
 
 
 @contextmanager

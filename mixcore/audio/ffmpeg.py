@@ -15,10 +15,20 @@ FORMATS = (
     "aac,ac3,aiff,amr,ape,asf,au,caf,dsf,dts,eac3,flac,iff,matroska,mov,mp3,mpc,mpc8,ogg,"
     "shn,tak,tta,w64,wav,wv"
 )
+_DEMUXER_OPTIONS = {
+    "format_whitelist": FORMATS,
+    "protocol_whitelist": "file",
+    # Otherwise FFmpeg searches an MP3's cover art, and seconds of a WAV, for other formats.
+    "formatprobesize": "65536",
+    "max_probe_packets": "8",
+}
+# Otherwise opening a file decodes its cover art.
+_DECODER_OPTIONS = {"max_pixels": "1"}
 # A lossy decoder needs some earlier packets before its output is right.
 WARM_UP_SECONDS = 0.15
 # Lengths that differ by less than this are the same length.
 SLACK_SECONDS = 0.5
+MAX_GAP_SECONDS = 5.0
 MAX_READ_ERRORS = 100
 
 
@@ -27,7 +37,7 @@ class FFmpegDecoder:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._options = {"format_whitelist": FORMATS, "protocol_whitelist": "file"}
+        self._options = dict(_DEMUXER_OPTIONS)
         self._has_clock = True
         self._open()
         try:
@@ -55,7 +65,10 @@ class FFmpegDecoder:
     def _open(self) -> None:
         try:
             self._container = av.open(
-                f"file:{self._path}", container_options=self._options, metadata_errors="ignore"
+                f"file:{self._path}",
+                options=_DECODER_OPTIONS,
+                container_options=self._options,
+                metadata_errors="ignore",
             )
         except av.FFmpegError as error:
             raise AudioError("not audio, or its header is damaged") from error
@@ -74,25 +87,39 @@ class FFmpegDecoder:
         self._open()
 
     def _measure(self) -> float:
-        """The real duration. In a sound file, only the last packets are read."""
-        claimed = (self._stream.duration or 0) * self._tick or (self._container.duration or 0) / 1e6
-        end = max(map(self._end, self._packets_from(claimed - SLACK_SECONDS)), default=0.0)
-        if end and abs(end - claimed) < SLACK_SECONDS:
+        """The real duration, from the last packets, all the packets, or else all the sound."""
+        end = max(map(self._end, self._last_packets()), default=0.0)
+        if end and abs(end - self._claimed_duration()) < SLACK_SECONDS:
             return end
+
         self._rewind()
-        counted = sum(frame.samples / frame.sample_rate for frame in _decode(self._packets()))
-        if not counted:
-            raise AudioError("none of its audio can be decoded")
-        # Timestamps start again in each part of a chained Ogg, and skip over damage.
-        self._has_clock = abs(end - counted) < SLACK_SECONDS
-        return counted
+        end = 0.0
+        for packet in self._packets():
+            if not -SLACK_SECONDS < self._time(packet) - end < MAX_GAP_SECONDS:
+                end = 0.0
+                break
+            end = self._end(packet)
+        if end:
+            return end
+
+        # Timestamps start again in each part of a chained Ogg, and jump over damage.
+        self._has_clock = False
+        self._rewind()
+        if decoded := sum(frame.samples / frame.sample_rate for frame in _decode(self._packets())):
+            return decoded
+        raise AudioError("none of its audio can be decoded")
+
+    def _claimed_duration(self) -> float:
+        return (self._stream.duration or 0) * self._tick or (self._container.duration or 0) / 1e6
+
+    def _last_packets(self) -> Iterator[av.Packet]:
+        return self._packets_from(self._claimed_duration() - SLACK_SECONDS)
 
     def _understates_its_data(self) -> bool:
         """Whether a WAV's data is followed by more sound, and not by the name of a chunk."""
-        claimed = (self._stream.duration or 0) * self._tick
-        packets = self._packets_from(claimed - SLACK_SECONDS)
+        ends = ((packet.pos or 0) + packet.size for packet in self._last_packets())
         with self._path.open("rb") as file:
-            file.seek(max(((packet.pos or 0) + packet.size for packet in packets), default=0))
+            file.seek(max(ends, default=0))
             return not re.match(rb"\0?([ -~]{3}|$)", file.read(4))
 
     def _frames_before(self, start: float) -> tuple[float, Iterator[av.AudioFrame]]:
@@ -142,7 +169,7 @@ class FFmpegDecoder:
 def _decode(packets: Iterable[av.Packet]) -> Iterator[av.AudioFrame]:
     for packet in packets:
         try:
-            yield from packet.decode()  # type: ignore[misc]
+            yield from packet.decode()
         except av.FFmpegError:
             continue
 

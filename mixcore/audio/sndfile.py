@@ -1,4 +1,4 @@
-"""Decoding with libsndfile, which forgives some headers that FFmpeg refuses."""
+"""Decoding Ogg with libsndfile, which forgives headers that FFmpeg refuses."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
@@ -15,11 +15,12 @@ class SndfileDecoder:
 
     def __init__(self, path: Path) -> None:
         with ExitStack() as stack:
-            # Given a name, the library would guess the format from it and look for files beside it.
-            descriptor = stack.enter_context(path.open("rb")).fileno()
-            nameless = stack.enter_context(open(descriptor, "rb", closefd=False))
+            file = stack.enter_context(path.open("rb"))
+            # With other formats it rescues next to nothing, and prints its complaints.
+            if not file.peek().startswith(b"OggS"):
+                raise AudioError("not audio")
             try:
-                self._sound = stack.enter_context(soundfile.SoundFile(nameless))
+                self._sound = stack.enter_context(soundfile.SoundFile(file))
             except soundfile.SoundFileError as error:
                 raise AudioError("not audio") from error
             self.duration = sum(chunk.samples.shape[1] / chunk.rate for chunk in self.read(0, 1))

@@ -85,4 +85,6 @@ def refresh(lib: Library) -> None:
 
 
 def _doubt(tracks: Catalog) -> str | None:
+    if not tracks.library_size:
+        return "the library was empty, so there was nothing to compare with"
     return too_little_analysed(tracks) or too_small(tracks[~tracks.flagged])

@@ -1,0 +1,230 @@
+"""The index follows the database, whoever writes to it. Most tests open it in this process."""
+
+import shutil
+import sqlite3
+import time
+from contextlib import closing
+
+import numpy as np
+import pytest
+from beets.library import Library
+from beets.ui import UserError
+
+from beetsplug.timbre.index import (
+    NothingAnalysedError,
+    cache,
+    catalog,
+    open_index,
+    read_models,
+    read_vectors,
+)
+from mixcore.model import PREFIX, TrackModel
+from mixcore.tags import UNKNOWN, label
+from tests.support.library import STOCKED_TRACKS
+
+
+@pytest.fixture
+def lib(stocked, monkeypatch):
+    monkeypatch.setenv("BEETSDIR", str(stocked.home))
+    library = Library(stocked.database, str(stocked.directory), set_music_dir=False)
+    yield library
+    library._close()
+
+
+def same_fit(a, b):
+    ours, theirs = a.space.to_arrays(), b.space.to_arrays()
+    return all(np.array_equal(ours[name], theirs[name]) for name in ours)
+
+
+def assert_points_are_current(lib, index):
+    expected = index.space.place(read_vectors(lib, index.ids))
+    np.testing.assert_allclose(index.points, expected, rtol=1e-3, atol=1e-3)
+
+
+def set_model(beet, id_, text):
+    sql = "UPDATE item_attributes SET value = ? WHERE entity_id = ? AND key = 'timbre_model'"
+    beet.sql(sql, text, id_)
+
+
+def cache_files(lib):
+    return {path.name: path.stat().st_mtime_ns for path in cache.folder(lib).iterdir()}
+
+
+def test_it_holds_every_track_with_its_tags(stocked, lib):
+    stocked.sql("UPDATE items SET album_id = NULL, artist = 'Various Artists' WHERE id = 2")
+    stocked.sql("UPDATE items SET genres = 'ACID jazz; Pop' WHERE id = 2")
+    index = open_index(lib)
+    assert index.ids.tolist() == list(range(1, STOCKED_TRACKS + 1))
+    assert_points_are_current(lib, index)
+    first = lib.get_item(1)
+    assert index.tags.artist[:2].tolist() == [label(first.artist), UNKNOWN]
+    assert index.tags.album[:2].tolist() == [first.album_id, UNKNOWN]
+    assert index.tags.genre[1] == label("Acid Jazz")
+    assert index.find([5, 999, 1]).tolist() == [4, -1, 0]
+    assert index.rows([5, 999, 1]).tolist() == [4, 0]
+    texts = stocked.attribute("timbre_model")
+    expected = [TrackModel.from_text(texts[id_]).fingerprint for id_ in (9, 3, 9)]
+    assert [model.fingerprint for model in read_models(lib, [9, 3, 9])] == expected
+
+
+def test_an_unchanged_database_is_not_scanned_and_nothing_is_written(lib, monkeypatch):
+    before = open_index(lib)
+    files = cache_files(lib)
+    monkeypatch.delattr(catalog, "_scan")
+    assert np.array_equal(open_index(lib).points, before.points)
+    assert cache_files(lib) == files
+
+
+def test_an_unrelated_edit_leaves_the_points_alone(stocked, lib):
+    open_index(lib)
+    written = cache_files(lib)["points.npz"]
+    stocked("modify", "-y", "id:1", "title=Other")
+    open_index(lib)
+    assert cache_files(lib)["points.npz"] == written
+
+
+def test_tracks_come_and_go_without_a_new_fit(stocked, lib):
+    before = open_index(lib)
+    stocked.configure(plugins=[])
+    stocked("remove", "-f", f"id:{STOCKED_TRACKS}", ",", "id:7")
+    assert open_index(lib).find([7, STOCKED_TRACKS]).tolist() == [-1, -1]
+    stocked.sql("INSERT INTO items (id, artist) VALUES (7, 'New')")
+    sql = "INSERT INTO item_attributes (entity_id, key, value) VALUES (7, 'timbre_model', ?)"
+    stocked.sql(sql, stocked.attribute("timbre_model")[200])
+    after = open_index(lib)
+    assert len(after) == STOCKED_TRACKS - 1
+    assert same_fit(before, after)
+    assert_points_are_current(lib, after)
+
+
+@pytest.mark.parametrize("journal", ["delete", "wal"])
+def test_another_model_under_the_same_id_is_noticed(stocked, lib, journal):
+    texts = stocked.attribute("timbre_model")
+    # While a connection is open, a write-ahead log keeps changes out of the database's file.
+    with closing(sqlite3.connect(stocked.database)) as other:
+        other.execute(f"PRAGMA journal_mode = {journal}")
+        other.execute("SELECT count(*) FROM items").fetchall()
+        open_index(lib)
+        set_model(stocked, 1, texts[200])
+        index = open_index(lib)
+    np.testing.assert_allclose(index.points[0], index.points[199], atol=1e-3)
+
+
+@pytest.mark.parametrize("column", ["artist", "genres"])
+def test_many_tag_edits_bring_a_new_fit_and_few_do_not(stocked, lib, column):
+    before = open_index(lib)
+    stocked.sql(f"UPDATE items SET {column} = 'Other' WHERE id % 30 = 0")
+    assert same_fit(before, open_index(lib))
+    stocked.sql(f"UPDATE items SET {column} = 'Other' WHERE id % 5 = 0")
+    edited = open_index(lib)
+    shutil.rmtree(cache.folder(lib))
+    assert same_fit(edited, open_index(lib))
+    assert column == "genres" or not same_fit(before, edited)
+
+
+def test_a_small_library_is_fitted_again_after_any_change(stocked, lib):
+    stocked.sql("DELETE FROM items WHERE id % 4")
+    before = open_index(lib)
+    stocked.sql("DELETE FROM items WHERE id = 4")
+    assert not same_fit(before, open_index(lib))
+
+
+def test_damaged_models_count_as_not_analysed_until_they_are_back(stocked, lib):
+    open_index(lib)
+    texts = stocked.attribute("timbre_model")
+    for id_, value in enumerate([texts[1][:-40], "", None, b"\xff\xfe", "tm0.old", PREFIX], 1):
+        set_model(stocked, id_, value)
+    stocked("modify", "-y", "-W", "id:7", f"timbre_model={texts[7][:99]}!{texts[7][100:]}")
+    assert open_index(lib).ids[0] == 8
+    files = cache_files(lib)
+    assert open_index(lib).ids[0] == 8
+    assert cache_files(lib) == files
+    with pytest.raises(UserError, match="id 7"):
+        read_models(lib, [7])
+    set_model(stocked, 7, texts[7])
+    assert open_index(lib).ids[0] == 7
+
+
+def flip_a_byte(data):
+    middle = len(data) // 2
+    return data[:middle] + bytes([data[middle] ^ 0xFF]) + data[middle + 1 :]
+
+
+@pytest.mark.parametrize("damage", [lambda data: b"", lambda data: data[:-30], flip_a_byte])
+def test_a_damaged_cache_is_rebuilt(lib, damage):
+    before = open_index(lib)
+    for path in cache.folder(lib).iterdir():
+        path.write_bytes(damage(path.read_bytes()))
+    after = open_index(lib)
+    assert np.array_equal(after.ids, before.ids)
+    np.testing.assert_allclose(after.points, before.points, atol=1e-3)
+
+
+def test_a_cache_of_another_version_is_not_used(lib, monkeypatch):
+    open_index(lib)
+    assert cache.load(lib, "points", lambda arrays: "used") == "used"
+    monkeypatch.setattr(cache, "VERSION", "later")
+    assert cache.load(lib, "points", lambda arrays: "used") is None
+
+
+def test_a_failed_write_keeps_the_old_cache_and_leaves_no_draft(stocked, lib, monkeypatch):
+    open_index(lib)
+    files = cache_files(lib)
+
+    def fill_the_disk(file, **arrays):
+        file.write(b"PK")
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(np, "savez", fill_the_disk)
+    stocked.sql("DELETE FROM items WHERE id = 1")
+    assert open_index(lib).ids[0] == 2
+    assert cache_files(lib) == files
+
+
+def test_old_drafts_are_swept_up(stocked, lib, monkeypatch):
+    draft = cache.folder(lib) / "points.killed.tmp"
+    draft.touch()
+    cache.save(lib, "other", {})
+    assert draft.exists()
+    tomorrow = time.time() + 86_400
+    monkeypatch.setattr(time, "time", lambda: tomorrow)
+    cache.save(lib, "other", {})
+    assert not draft.exists()
+
+
+def test_commands_work_where_no_cache_can_be_kept(stocked, lib):
+    expected = stocked.lines("similar", "id:1")
+    shutil.rmtree(cache.folder(lib))
+    cache.folder(lib).touch()
+    assert stocked.lines("similar", "id:1") == expected
+
+
+def test_two_libraries_in_one_folder_have_their_own(stocked, lib):
+    with closing(sqlite3.connect(shutil.copy(stocked.database, stocked.home / "b.db"))) as db, db:
+        db.execute("DELETE FROM items WHERE id > 10")
+    open_index(lib)
+    files = cache_files(lib)
+    assert len(stocked.lines("-l", stocked.home / "b.db", "similar", "-n", 50, "id:1")) == 9
+    assert cache_files(lib) == files
+
+
+def test_queries_do_not_need_the_novelty_data(stocked, lib):
+    (cache.folder(lib) / "novelty.npz").unlink(missing_ok=True)
+    stocked("similar", "id:1")
+    assert "novelty.npz" not in cache_files(lib)
+
+
+def test_it_refuses_a_library_past_the_supported_size(stocked, lib, monkeypatch):
+    monkeypatch.setattr(catalog, "MAX_TRACKS", STOCKED_TRACKS - 1)
+    stocked.sql("UPDATE items SET title = 'Other' WHERE id = 1")
+    with pytest.raises(UserError, match=r"has 224 tracks.*supports up to 223"):
+        open_index(lib)
+
+
+def test_it_says_why_there_is_nothing_to_index(stocked, lib):
+    stocked.sql("DELETE FROM item_attributes")
+    with pytest.raises(NothingAnalysedError, match="beet timbre"):
+        open_index(lib)
+    stocked.sql("DELETE FROM items")
+    with pytest.raises(NothingAnalysedError, match="empty"):
+        open_index(lib)

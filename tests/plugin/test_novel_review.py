@@ -1,0 +1,59 @@
+"""Accepting flagged music."""
+
+from beetsplug.timbre.demo.music import write_album
+
+REVIEW_PATHS = {"novel:true": "Review/$album/$title", "default": "$albumartist/$album/$title"}
+
+
+def flags(beet):
+    tracks, albums = beet.attribute("novel"), beet.attribute("album_novel", "album")
+    return "".join(tracks.values()), "".join(albums.values())
+
+
+def test_accepting_moves_the_whole_album_and_can_be_undone(flagged):
+    flagged.configure(paths=REVIEW_PATHS)
+    flagged("move", "ambient")
+    review = flagged.directory / "Review"
+    assert len(list(review.rglob("*.flac"))) == 4
+
+    flagged("novel", "--accept", "title:Ambient Song 8.1.2")
+    assert flags(flagged) == ("0000", "0")
+    assert not review.exists()
+    assert len(list(flagged.directory.glob("Ambient Band 8/Ambient 8.1/*.flac"))) == 4
+    flagged("novel", "--rescan")
+    assert flags(flagged) == ("0000", "0")
+
+    flagged("novel", "--unaccept", "-a", "ambient")
+    assert flags(flagged) == ("1111", "1")
+    assert len(list(review.rglob("*.flac"))) == 4
+    flagged("novel", "--accept", "--nomove", "ambient")
+    assert len(list(review.rglob("*.flac"))) == 4
+
+
+def test_without_a_query_it_asks_first(flagged):
+    assert "Accept 1 album" in flagged("novel", "--accept", stdin="n\n").stdout
+    flagged.error("novel", "--accept", "")
+    assert flags(flagged) == ("1111", "1")
+    flagged("novel", "--accept", stdin="y\n")
+    assert flags(flagged) == ("0000", "0")
+    flagged("novel", "--unaccept", "--yes")
+    assert flags(flagged) == ("1111", "1")
+
+
+def test_the_next_album_in_an_accepted_style_scores_lower(flagged, tmp_path):
+    following = write_album(tmp_path, "ambient", 9)
+    [before] = flagged.json("novel", "-a", "--all", "--files", following)
+    flagged("novel", "--accept", "ambient")
+    [after] = flagged.json("novel", "-a", "--all", "--files", following)
+    assert before["genre"] != after["genre"] == "Ambient"
+    assert after["score"] < before["score"]
+    assert after["novelty"] <= before["novelty"]
+
+
+def test_music_outside_the_inbox_is_accepted_only_with_all(stocked):
+    stocked.sql("UPDATE items SET album_id = NULL WHERE id = 1")
+    assert "add --all" in stocked("novel", "--accept", "id:1").stderr
+    assert "nothing matches" in stocked.error("novel", "--accept", "id:999")
+    assert flags(stocked) == ("", "")
+    assert "1 singleton" in stocked("novel", "--accept", "--all", "-M", "id:1").stderr
+    assert stocked.attribute("novel") == {1: "0"}

@@ -100,7 +100,7 @@ def parse(data: bytes) -> list[Entry]:
     entries: list[Entry] = []
     comments: list[str] = []
     for found in re.finditer("[^\r\n]+", text):
-        line = found[0].strip(" \t\ufeff")
+        line = found[0].lstrip(" \t\ufeff").rstrip(" \t")
         if line.startswith("#"):
             if not line.startswith("#EXTM3U") and len(comments) < _COMMENTS_KEPT:
                 comments.append(line)

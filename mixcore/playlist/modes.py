@@ -63,6 +63,7 @@ class Near:
         # A few seeds are played themselves. Many would leave no room for other music.
         self._own_cost = NAMED if len(seeds) <= max(1, places // 4) else np.inf
         self._from_seed = cache(pool.distances_from)
+        self._stand_in = cache(pool.stand_in)
         self._from_last = lru_cache(1)(pool.distances_from)
 
     def wishes(self, picks: Sequence[Pick], progress: float) -> Iterator[Wish]:
@@ -83,7 +84,7 @@ class Near:
 
     def _wish(self, seed: int, costs: Floats, picks: Sequence[Pick]) -> Wish:
         costs[seed] = self._own_cost
-        company = {seed, *(pick.row for pick in picks if pick.seed == seed)}
+        company = {seed, self._stand_in(seed), *(pick.row for pick in picks if pick.seed == seed)}
         return Wish(costs, self.pool.points[sorted(company)], seed)
 
 
@@ -126,8 +127,10 @@ class Path(Near):
 
     def __init__(self, pool: Pool, seeds: Ints, destination: Ints) -> None:
         super().__init__(pool, seeds, 1)
-        [self.finale] = pool.representatives(destination, 1)
-        self.ends = [self.seeds[0], self.finale]
+        self.ends = [
+            pool.stand_in(row) for row in self.seeds + pool.representatives(destination, 1)
+        ]
+        self.finale = self.ends[1]
         start, end = directions(pool.points[self.ends])
         self._angle = np.arccos(np.clip(start @ end, -0.999, 0.999))
 
@@ -140,5 +143,5 @@ class Path(Near):
             if picks:
                 costs += _PATH_STRIDE * (self._from_last(picks[-1].row) - costs)
             else:
-                costs[self.seeds[0]] = NAMED
+                costs[self.ends[0]] = NAMED
             yield Wish(costs, waypoint, self.seeds[0])

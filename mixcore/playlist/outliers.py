@@ -7,6 +7,7 @@ import numpy as np
 
 from mixcore.arrays import Floats, Ints
 from mixcore.neighbors import directions, nearest, row_blocks, smallest
+from mixcore.playlist.pool import Pool
 from mixcore.reject import RatioRule
 from mixcore.search import Search
 
@@ -56,6 +57,14 @@ class Yardstick:
         apart = nearest(points, points, k + 1)[1][:, 1:].mean(axis=1)
         standing = (apart - apart.mean()) / (_DEVIATIONS * apart.std() or np.inf)
         return np.minimum(standing, self.misfit(points, points, members=True))
+
+
+def nothing_is_close(pool: Pool, rows: Ints, seeds: Ints) -> bool:
+    """Is each of the rows far from every seed?"""
+    closest = nearest(pool.points[rows], pool.points[seeds], 1)[0][:, 0]
+    yardstick = Yardstick.fit(pool.points)
+    pairs = zip(rows, seeds[closest], strict=True)
+    return all(yardstick.misfit(pool.points[[a]], pool.points[[b]])[0] > 1 for a, b in pairs)
 
 
 class RatioMisfit:

@@ -48,6 +48,13 @@ class Pool:
             found[rows[np.argsort(likelihood_distances([own], others)[0], kind="stable")]] = values
         return found
 
+    def stand_in(self, row: int) -> int:
+        """The row itself, or the nearest that is allowed if it is not."""
+        if self.allowed[row] or not self.allowed.any():
+            return row
+        found = distances(self.points[[row]], self.points)[0]
+        return int(np.where(self.allowed, found, np.inf).argmin())
+
     def representatives(self, rows: Ints, count: int) -> list[int]:
         """At most `count` of the rows that cover all their styles, the most central first."""
         if len(rows) > _CONSIDERED:

@@ -5,6 +5,7 @@ import secrets
 from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
 from beets.library import Album
 from beets.ui import UserError
 
@@ -14,6 +15,7 @@ from beetsplug.timbre.playlists.output import Line, deliver
 from beetsplug.timbre.playlists.reading import read_playlist
 from beetsplug.timbre.playlists.request import Request
 from mixcore.playlist.modes import Near, Path, Walk, places_in
+from mixcore.playlist.outliers import nothing_is_close
 from mixcore.playlist.programme import Length, Reason
 from mixcore.playlist.sequencer import Playlist, sequence
 
@@ -30,7 +32,10 @@ def build(request: Request, query: Sequence[str]) -> None:
     mode = _mode(request, seeds, rules.length)
     playlist = sequence(mode, rules)
     _report(request, playlist, rules.length)
-    distances = mode.distances_to_seeds([pick.row for pick in playlist.picks])
+    rows = [pick.row for pick in playlist.picks]
+    if options.pool and nothing_is_close(mode.pool, np.array(rows), request.shelf.rows(seeds)):
+        note("Nothing in the pool is close to the seeds; this is the nearest that it has.")
+    distances = mode.distances_to_seeds(rows)
     lines = [
         Line(track.id, float(distance))
         for pick, distance in zip(playlist.picks, distances, strict=True)

@@ -59,7 +59,9 @@ def _print_line(request: Request, line: Line, item: Item | None) -> None:
     elif item is None:
         _write_bytes(m3u.render([m3u.Entry(path)], extended=False))
     elif options.path:
-        _write_bytes(m3u.render([m3u.Entry(m3u.Style().location(item["id"], path))], extended=False))
+        _write_bytes(
+            m3u.render([m3u.Entry(m3u.Style().location(item["id"], path))], extended=False)
+        )
     else:
         print_formatted(item, options.format or "", line.distance)
 

@@ -12,7 +12,7 @@ _VERSION = re.compile(
 )
 _PART = re.compile(r"\b(part|pt|no|reprise)\b")
 _ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\s[-\u2013\u2014/]\s(?:(?!\s-\s)[^()\[\]])*$")
-_GUESTS = re.compile(r"\s[(\[]?(feat|ft|featuring)\b.*")
+_GUESTS = re.compile(r"\s[(\[]?(feat\.|ft\.|featuring\b).*")
 _REMASTERED = re.compile(r"\s(\d{4} )?(digital(ly)? )?remaster(ed)?( \d{4})?( version)?$")
 # Titles that one artist gives to many different pieces.
 _GENERIC = re.compile(

@@ -1,0 +1,49 @@
+import pytest
+from beets.dbcore import InvalidQueryError
+from beets.library import Album, Item, Library
+
+from beetsplug.timbre import selection
+
+
+@pytest.fixture(scope="module")
+def lib(tmp_path_factory):
+    lib = Library(":memory:", str(tmp_path_factory.mktemp("music")))
+    items = [Item(title=f"Song {9 - n}", artist=f"The Band {n % 3}", path=f"{n}") for n in range(9)]
+    for item in items[::2]:
+        item.mood = f"calm {item.title}"
+    lib.add_album(items[:3])
+    album = lib.add_album(items[3:6])
+    album.mood = "wild"
+    album.store(inherit=False)
+    for item in items[6:]:
+        lib.add(item)
+    yield lib
+    lib._close()
+
+
+@pytest.mark.parametrize("kind", [Item, Album])
+@pytest.mark.parametrize(
+    "terms",
+    [
+        "",
+        "artist:'Band 1' song",
+        "mood:calm",
+        "mood:wild",
+        "^mood:calm artist:1 , mood::7$",
+        "mood::^$",
+        "filesize:0 title-",
+        "mood+",
+        ["artist:Band 2"],
+    ],
+    ids=str,
+)
+def test_the_ids_are_those_that_beets_finds(lib, terms, kind):
+    expected = [one.id for one in (lib.items if kind is Item else lib.albums)(terms)]
+    assert selection.listed_ids(lib, terms, kind) == expected
+    assert selection.matching_ids(lib, terms, kind) == sorted(expected)
+
+
+@pytest.mark.parametrize("terms", ["'open", "year:soon"])
+def test_a_bad_query_is_beets_own_error(lib, terms):
+    with pytest.raises(InvalidQueryError):
+        selection.matching_ids(lib, terms)

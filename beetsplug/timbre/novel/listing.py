@@ -151,5 +151,6 @@ class Listing:
 
     def _show_library(self, findings: list[Finding]) -> None:
         ranked = self._ranked(findings)
-        music = load(self.lib, [finding.key for finding in ranked], self.kind)
-        show(self.lib, ranked, ((one.id, one) for one in music), self.options)
+        keys = [finding.key for finding in ranked]
+        music = load(self.lib, keys, Album) if self.options.album else load(self.lib, keys, Item)
+        show(self.lib, ranked, ((one["id"], one) for one in music), self.options)

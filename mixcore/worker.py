@@ -49,7 +49,6 @@ class Modelled:
 class Failed:
     reason: str
     lasting: bool  # Would the same file fail again?
-    replaced: bool = False  # Is the known model certainly that of other audio?
 
 
 Outcome = Modelled | Failed
@@ -106,12 +105,10 @@ def _do(job: Job, show_life: Callable[[], None]) -> Outcome:
             show_life()
             yield block
 
-    replaced = False
     try:
         with open_recording(job.path) as recording:
             fingerprint = recording.fingerprint
             known = _fitting(job.known, fingerprint, Origin.KNOWN)
-            replaced = known is None
             if not job.force and (found := known or _from_tag(job, fingerprint)):
                 return found
             model = analyse_blocks(watched(recording.blocks(job.seconds)), fingerprint)
@@ -119,7 +116,7 @@ def _do(job: Job, show_life: Callable[[], None]) -> Outcome:
     except UnavailableError as error:
         return Failed(str(error), lasting=False)
     except MixcoreError as error:
-        return Failed(str(error), lasting=True, replaced=replaced)
+        return Failed(str(error), lasting=True)
     except Exception as error:
         return Failed(f"unexpected {error!r}", lasting=False)
 

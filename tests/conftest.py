@@ -1,1 +1,1 @@
-pytest_plugins = ["tests.support.beet", "tests.support.library"]
+pytest_plugins = ["tests.support.beet", "tests.support.library", "tests.support.trouble"]

@@ -116,6 +116,8 @@ def value_of(key: str) -> Any:
     except confuse.NotFoundError:
         return DEFAULTS[key]
     except confuse.ConfigTypeError:
+        if config["timbre"].get() is None:  # A heading with nothing under it.
+            return DEFAULTS[key]
         raise UserError("timbre in the configuration must hold `key: value` lines") from None
     expected, accepts = _RULES[key]
     if not accepts(value):

@@ -119,7 +119,7 @@ class Track:
             }
             if outcome.text != self.text:
                 values |= {fields.MODEL: outcome.text, fields.NOVELTY: None}
-        elif self.model and not outcome.replaced:
+        elif self.model:  # The file may be repaired or restored, and the model fit it again.
             stamp = make_stamp(file, self.model)
             values = {fields.ERROR: outcome.reason, fields.STAMP: stamp} if outcome.lasting else {}
         else:

@@ -45,6 +45,8 @@ class Beet:
             "PYTHONUTF8": "1",
             "OPENBLAS_NUM_THREADS": "1",
         }
+        # Compiling beets anew for every command would double the tests' time.
+        self.env.pop("PYTHONDONTWRITEBYTECODE", None)
         self.configure()
 
     def configure(self, sections=None, **more):
@@ -71,8 +73,11 @@ class Beet:
                 stdout, stderr = process.communicate(stdin, timeout=TIME_LIMIT)
             finally:
                 process.kill()
-        assert "Traceback" not in stderr, stderr
-        assert status is None or process.returncode == status, stderr
+        told = stdout if stderr is None else stderr
+        assert "Traceback" not in told, told
+        # An import survives a bug in the plugin, but a test must not.
+        assert "timbre: unexpected" not in told or "sabotage" in self.config["plugins"], told
+        assert status is None or process.returncode == status, told
         return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
 
     def lines(self, *arguments, **options):
@@ -86,6 +91,19 @@ class Beet:
     def error(self, *arguments, **options):
         """The stderr of a command that must fail with a UserError."""
         return self(*arguments, status=1, **options).stderr
+
+    def add(self, *folders):
+        """Import as is, without analysis. Gives the paths of the library's files, by id."""
+        before = self.config["timbre"]
+        self.configure(timbre={"auto": False})
+        self("import", "-A", *folders)
+        self.config["timbre"] = before
+        self.configure()
+        return self.paths()
+
+    def paths(self):
+        rows = self.sql("SELECT id, path FROM items")
+        return {id_: self.directory / os.fsdecode(path) for id_, path in rows}
 
     def sql(self, statement, *values):
         """Read or change the database behind beets' back."""

@@ -1,6 +1,7 @@
 """Re-imports and replaced duplicates keep the review state that they had."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from beets.importer import ImportTask
 from beets.library import Album, Item, Library
@@ -21,5 +22,14 @@ def predecessors(lib: Library, task: ImportTask) -> list[Item]:
 
 def shared_flag(items: Iterable[Item]) -> bool | None:
     """Flagged if any of the tracks is, or else accepted if any is, or else neither."""
-    flags = (item.get(fields.NOVEL, with_album=False) for item in items)
-    return max((flag for flag in flags if flag is not None), default=None)
+    return max(_own_values(items, fields.NOVEL), default=None)
+
+
+def were_scored(items: Iterable[Item]) -> bool:
+    return bool(_own_values(items, fields.NOVELTY))
+
+
+def _own_values(items: Iterable[Item], field: str) -> list[Any]:
+    # beets would also ask the album, which a replaced track no longer has.
+    values = (item.get(field, with_album=False) for item in items)
+    return [value for value in values if value is not None]

@@ -82,7 +82,7 @@ class Run:
         predecessors = history.predecessors(self._lib, task)
         flag = history.shared_flag([*predecessors, *items])
         if predecessors:
-            if any(fields.NOVELTY in old for old in predecessors):
+            if history.were_scored(predecessors):
                 self._to_rescore += [item["id"] for item in models]
         else:
             self._review.new_tracks += len(items)

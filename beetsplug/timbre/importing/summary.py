@@ -10,7 +10,7 @@ from mixcore.worker import Failed, Origin, Outcome
 
 
 def describe(verdict: Verdict) -> str:
-    fit = "unlike your library" if verdict.outside else "fits your library"
+    fit = "unlike your library" if verdict.outside else "like your library"
     return f"{fit} (novelty {verdict.novelty:.2f}); {verdict.reason}"
 
 

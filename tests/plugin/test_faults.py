@@ -1,0 +1,191 @@
+"""Real processes, under faults."""
+
+import os
+import shutil
+import signal
+import sqlite3
+from contextlib import closing, contextmanager
+from functools import partial
+from pathlib import Path
+
+import pytest
+
+import mixcore
+from beetsplug.timbre import fields
+from beetsplug.timbre.demo.music import write_album
+from tests.support.trouble import wait_until
+
+resource = pytest.importorskip("resource", reason="these faults are made with POSIX signals")
+
+# Far below the hang and the timeout that a process must not wait for, and generous to a busy CI.
+PROMPTLY = 20
+
+
+@pytest.fixture
+def album(tmp_path):
+    return write_album(tmp_path / "in", "rock", seconds=3)
+
+
+@contextmanager
+def running(beet, *arguments):
+    with beet.start(*arguments, start_new_session=True) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def press_ctrl_c(process):
+    os.killpg(process.pid, signal.SIGINT)
+    _, told = process.communicate(timeout=PROMPTLY)
+    assert "Traceback" not in told
+    return told
+
+
+def limited(kind, most):
+    return {"preexec_fn": partial(resource.setrlimit, kind, (most, most))}
+
+
+def in_place(beet):
+    files = beet.paths().values()
+    return sum(path.is_relative_to(beet.directory) and path.exists() for path in files)
+
+
+def test_an_import_outlives_its_workers(beet, trouble, tmp_path):
+    album = write_album(tmp_path, "rock", tracks=5, seconds=3)
+    beet.configure(timbre={"timeout": 3})
+    trouble.plan(crash="01.flac", hang="02.flac", kill="03.flac", bug="04.flac")
+    told = beet("import", "-A", album, **limited(resource.RLIMIT_CORE, 0)).stderr
+    assert [told.count(f"0{track}.flac") for track in range(1, 6)] == [1, 1, 1, 1, 0]
+    errors = beet.attribute(fields.ERROR)
+    for id_, cause in enumerate(["crashed", "timed out", "killed", "a bug"], start=1):
+        assert cause in errors[id_]
+    assert in_place(beet) == 5
+    assert not trouble.survivors()
+
+    trouble.plan()
+    beet("timbre")
+    assert set(beet.attribute(fields.MODEL)) == {2, 3, 4, 5}
+
+
+def test_a_slow_start_is_no_hang(beet, album, trouble):
+    beet.configure(timbre={"timeout": 2})
+    beet.env["SLOW_START"] = "3"
+    assert "4 tracks analysed" in beet("import", "-A", album).stderr
+
+
+def test_workers_that_cannot_start_are_given_up(beet, album, trouble):
+    beet.env["FALSE_START"] = "yes"
+    assert beet("import", "-A", album).stderr.count("cannot start") == 4
+    assert len(trouble.pids()) == 3
+    assert in_place(beet) == 4
+    assert len(beet.lines("timbre", "--pretend")) == 4
+
+
+@pytest.mark.parametrize("how", ["Ctrl-C", "kill -9"])
+def test_finished_work_survives(beet, album, trouble, how):
+    files = beet.add(album)
+    trouble.plan(hang=files[3].name)
+    with running(beet, "timbre") as process:
+        wait_until(lambda: trouble.pids("hang") and len(beet.attribute(fields.MODEL)) == 2)
+        if how == "Ctrl-C":
+            assert "Stopped after" in press_ctrl_c(process)
+    wait_until(lambda: not trouble.survivors(), PROMPTLY)
+
+    trouble.plan()
+    assert "2 analysed, 0 failed, 2 up to date" in beet("timbre").stderr
+
+
+@pytest.mark.parametrize(("threaded", "option"), [(True, "-A"), (False, "-A"), (True, "-q")])
+def test_ctrl_c_ends_an_import_with_a_hung_worker(beet, album, trouble, tmp_path, threaded, option):
+    beet.configure(threaded=threaded, plugins=["timbre", "echo"])
+    later = write_album(tmp_path / "in", "rock", 2, seconds=3)
+    trouble.plan(hang=f"{later.name}/01.flac")
+    with running(beet, "import", option, album.parent) as process:
+        wait_until(lambda: trouble.pids("hang") and in_place(beet) == 4)
+        press_ctrl_c(process)
+    wait_until(lambda: not trouble.survivors(), PROMPTLY)
+    assert len(beet.paths()) == len(beet.attribute(fields.MODEL)) == 4
+
+
+@pytest.mark.parametrize("lock", ["BEGIN IMMEDIATE", "BEGIN; SELECT * FROM items"])
+def test_a_locked_database(beet, album, lock):
+    beet.add(album)
+    beet.configure(timeout=0.05)
+    with closing(sqlite3.connect(beet.database, isolation_level=None)) as other:
+        for statement in lock.split(";"):
+            other.execute(statement).fetchall()
+        assert "another program has locked it" in beet.error("timbre")
+    assert beet.attribute(fields.MODEL) == {}
+
+
+def test_a_lock_that_passes_is_waited_for(beet, album):
+    beet.add(album)
+    beet.configure(timeout=2)
+    with closing(sqlite3.connect(beet.database, isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        with running(beet, "timbre") as process:
+            assert "waiting for another program" in process.stderr.readline()
+            other.execute("COMMIT")
+            assert "4 analysed" in process.communicate()[1]
+    assert len(beet.attribute(fields.MODEL)) == 4
+
+
+def test_a_full_disk(beet, album):
+    beet.add(album)
+    beet.sql("VACUUM")
+    full = limited(resource.RLIMIT_FSIZE, beet.database.stat().st_size)
+    assert "cannot use the library's database" in beet.error("timbre", **full)
+    assert beet.sql("PRAGMA integrity_check") == [("ok",)]
+    beet("timbre")
+    assert len(beet.attribute(fields.MODEL)) == 4
+
+
+def test_an_install_where_nothing_can_be_cached(beet, album, tmp_path):
+    install = tmp_path / "install"
+    ignored = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(Path(mixcore.__file__).parent, install / "mixcore", ignore=ignored)
+    # Files in the folders' places stop even root, which permissions would not.
+    for package in list(install.rglob("__init__.py")):
+        package.with_name("__pycache__").touch()
+    blocked = str(install / "mixcore" / "__pycache__")
+    beet.env |= {"HOME": blocked, "XDG_CACHE_HOME": blocked}
+    beet.env["PYTHONPATH"] += f"{os.pathsep}{install}"
+    beet.env.pop("NUMBA_CACHE_DIR", None)
+    (beet.home / "library.db.timbre-cache").touch()
+    told = beet("import", "-A", album).stderr
+    assert "4 tracks analysed" in told
+    assert "unexpected" not in told
+    assert not list(tmp_path.rglob("*.nbi"))
+
+
+def test_500_bad_files_with_few_descriptors(beet, album):
+    beet.add(album)
+    sound = (album / "01.flac").read_bytes()
+    contents = [b"", b"not music", sound[:60], bytes(range(256)) * 20]
+    for number in range(500):
+        (beet.directory / f"{number}.flac").write_bytes(contents[number % 4])
+    beet.sql(
+        "WITH RECURSIVE n(i) AS (SELECT 0 UNION SELECT i + 1 FROM n LIMIT 500)"
+        " INSERT INTO items (id, path) SELECT -1 - i, CAST(i || '.flac' AS BLOB) FROM n"
+    )
+    told = beet("timbre", **limited(resource.RLIMIT_NOFILE, 40)).stderr
+    assert "504 tracks: 4 analysed, 500 failed" in told
+    assert not any("again" in line for line in beet.lines("timbre", "--status"))
+
+
+@pytest.mark.parametrize(
+    ("broken", "models"),
+    [
+        ("workers.Pool.submit", 0),
+        ("storage._commit", 0),
+        ("verdicts.take_reference verdicts.refresh", 4),
+        ("importing.history.predecessors", 4),
+    ],
+)
+def test_a_bug_never_costs_the_import(beet, album, broken, models):
+    targets = [f"beetsplug.timbre.{name}" for name in broken.split()]
+    beet.configure(plugins=["timbre", "echo", "sabotage"], sabotage=targets)
+    assert beet("import", album).stderr.count("a bug") == 1
+    assert in_place(beet) == 4
+    assert len(beet.attribute(fields.MODEL)) == models

@@ -1,0 +1,65 @@
+import pytest
+from beets.library import Album, Item, Library
+
+from tests.support.beet import Beet
+
+
+@pytest.fixture(scope="module")
+def scored(tmp_path_factory):
+    """Albums and singletons in each state. Those that match most queries come last."""
+    beet = Beet(tmp_path_factory.mktemp("scored"))
+    lib = Library(beet.database, str(beet.directory))
+    states = {"a": None, "b": (0.1, None), "c": (0.9, False), "d": (1.0, True)}
+    for name, state in states.items():
+        values = {} if state is None else {"novelty": state[0], "novel": state[1]}
+        values = {key: value for key, value in values.items() if value is not None}
+        lib.add(Item(title=name.upper(), artist=name, path=f"/{name}1", **values))
+        track = Item(title=name, artist=name, album=name, path=f"/{name}2", **values)
+        album: Album = lib.add_album([track])
+        album.update({f"album_{key}": value for key, value in values.items()})
+        album.store(inherit=False)
+    lib._close()
+    return beet
+
+
+def titles(beet, *query):
+    return "".join(sorted(beet.lines("ls", "-f", "$title", *query)))
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("novelty:0.9..", "CDcd"),
+        ("novelty:..0.5", "Bb"),
+        ("novelty:0.9", "Cc"),
+        ("^novelty:0.9..", "ABab"),
+        ("novel:true", "Dd"),
+        ("novel:false", "Cc"),
+        ("^novel:true", "ABCabc"),
+        ("album_novelty:0.5..0.95", "c"),
+        ("^album_novel:true", "ABCDabc"),
+    ],
+)
+def test_sql_and_python_agree(scored, query, expected):
+    assert titles(scored, query) == expected
+    # A term on an unknown attribute makes beets match every term in Python.
+    assert titles(scored, query, "^unknown:x") == expected
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [("album_novelty:0.9..", "cd"), ("album_novel:true", "d"), ("^album_novel:true", "abc")],
+)
+def test_album_queries(scored, query, expected):
+    assert "".join(sorted(scored.lines("ls", "-a", "-f", "$album", query))) == expected
+
+
+def test_a_limit_applies_after_the_query(scored):
+    if "--limit" not in scored("ls", "--help").stdout:
+        pytest.skip("this version of beets has no `ls -l`")
+    assert scored.lines("ls", "-l1", "-f", "$artist $novelty", "novel:true") == ["d 1.00"]
+    assert scored.lines("ls", "-al1", "-f", "$album", "album_novelty:0.95..") == ["d"]
+
+
+def test_a_bad_number_is_an_invalid_query(scored):
+    assert "invalid query" in scored.error("ls", "novelty:high")

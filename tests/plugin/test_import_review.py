@@ -1,0 +1,132 @@
+"""Flags and verdicts during `beet import`."""
+
+import os
+import pickle
+import shutil
+import subprocess
+
+import pytest
+
+from beetsplug.timbre import fields
+from beetsplug.timbre.demo.music import FOREIGN_STYLE, write_album
+
+UNLIKE = "unlike your library"
+
+
+@pytest.fixture
+def foreign(tmp_path):
+    return write_album(tmp_path / "in", FOREIGN_STYLE, tracks=3)
+
+
+@pytest.fixture
+def familiar(stocked, tmp_path):
+    """Another album by an artist in the library."""
+    return write_album(tmp_path / "in", "rock", 1, 3, tracks=3)
+
+
+def flags(beet):
+    """The tracks' and the albums' flags."""
+    tracks, albums = beet.attribute(fields.NOVEL), beet.attribute(fields.ALBUM_NOVEL, "album")
+    return "".join(tracks.values()), "".join(albums.values())
+
+
+def test_a_foreign_album_goes_whole_to_the_review_folder(stocked, foreign, familiar):
+    stocked.configure(paths={"novel:true": "Review/$album/$title", "default": "$album/$title"})
+    (foreign / "04.flac").write_bytes((foreign / "01.flac").read_bytes()[:9000])
+    told = stocked("import", "-A", foreign.parent).stderr
+    (line,) = [line for line in told.splitlines() if "timbre: flagged" in line]
+    assert f"Ambient 1.1: {UNLIKE}" in line
+    assert "closest to" in line
+    assert len(stocked.attribute(fields.ERROR)) == 1
+    assert flags(stocked) == ("1111", "1")
+    assert len(list(stocked.directory.glob("Review/*/*"))) == 4
+    assert len(stocked.attribute(fields.NOVELTY)) == 6
+    assert len(stocked.lines("ls", "-a", "album_novelty:0.95..")) == 1
+    assert len(stocked.lines("ls", "-a", "album_novelty:..0.94")) == 1
+
+    caches = {path: path.stat().st_mtime_ns for path in stocked.home.glob("*cache/points*")}
+    assert caches
+    stocked("similar", "id:225")
+    assert {path: path.stat().st_mtime_ns for path in caches} == caches
+
+
+def test_the_prompt_shows_the_verdict_before_the_choice(stocked, foreign, familiar):
+    told = stocked("import", foreign.parent, stdin="s\ns\n", stderr=subprocess.STDOUT).stdout
+    first, second, rest = told.split("[S]kip")
+    assert UNLIKE in first
+    assert "timbre: like your library" in second
+    assert "timbre:" not in rest
+    assert flags(stocked) == ("", "")
+
+
+@pytest.mark.parametrize(
+    ("on_novel", "option", "prompts"), [("ask", "-c", 1), ("warn", "-c", 0), ("ask", "-q", 0)]
+)
+def test_ask_stops_a_strong_match(stocked, foreign, familiar, on_novel, option, prompts):
+    stocked.configure(plugins=["timbre", "echo"], timbre={"on_novel": on_novel})
+    done = stocked("import", option, foreign.parent, stdin="a\n")
+    assert done.stdout.count("[A]pply") == prompts
+    assert "timbre: flagged" in done.stderr
+    assert flags(stocked) == ("111", "1")
+
+
+def test_singletons_get_their_own_verdicts(stocked, foreign, familiar):
+    stocked.configure(plugins=["timbre", "echo"], timbre={"on_novel": "ask"})
+    done = stocked("import", "-s", foreign / "01.flac", familiar / "01.flac", stdin="a\n")
+    assert done.stdout.count("[A]pply") == 1
+    assert done.stderr.count(f"timbre: {UNLIKE}") == 1
+    assert stocked.attribute(fields.NOVEL) == {225: "1"}
+    assert set(stocked.attribute(fields.NOVELTY)) == {225, 226}
+
+
+def test_reimports_and_duplicates_keep_their_state(stocked, foreign, tmp_path):
+    def import_as_duplicate(action, folder):
+        stocked.configure({"import": {"duplicate_action": action}})
+        assert "timbre: flagged" not in stocked("import", folder, stdin="u\nu\n").stderr
+
+    stocked("import", "-A", foreign)
+    stocked("import", "-AL", "ambient")
+    assert flags(stocked) == ("111", "1")
+    assert not stocked.attribute(fields.ALBUM_NOVEL)
+    import_as_duplicate("remove", foreign)
+    assert flags(stocked) == ("111", "1")
+    assert len(stocked.attribute(fields.NOVELTY)) == 3
+
+    stocked("novel", "--accept", "ambient")
+    import_as_duplicate("remove", foreign)
+    assert flags(stocked) == ("000", "0")
+    import_as_duplicate("merge", write_album(tmp_path / "more", FOREIGN_STYLE, tracks=1))
+    assert flags(stocked) == ("0000", "0")
+    assert len(stocked.attribute(fields.MODEL)) == 228
+
+
+def test_what_was_never_flagged_stays_so(stocked, foreign):
+    stocked.add(foreign)
+    stocked.configure({"import": {"duplicate_action": "remove"}})
+    stocked("import", "-A", foreign)
+    assert len(stocked.attribute(fields.MODEL)) == 227
+    assert flags(stocked) == ("", "")
+
+
+def test_a_mostly_unanalysed_library_flags_nothing(stocked, foreign):
+    stocked.sql("INSERT INTO items (path) SELECT CAST(id AS BLOB) FROM items LIMIT 60")
+    assert "nothing was flagged: only 224 of" in stocked("import", "-A", foreign).stderr
+    assert flags(stocked) == ("", "")
+
+
+def test_a_resumed_import_flags_nothing(stocked, foreign):
+    progress = {os.fsencode(foreign.parent): [b"an earlier album"]}
+    (stocked.home / "state.pickle").write_bytes(pickle.dumps({"tagprogress": progress}))
+    assert "resumes an interrupted one" in stocked("import", "-Ap", foreign.parent).stderr
+    assert flags(stocked) == ("", "")
+    assert len(stocked.attribute(fields.MODEL)) == 227
+
+
+def test_an_import_that_outgrows_the_library_stops_flagging(stocked, foreign, tmp_path):
+    bulk = write_album(tmp_path / "bulk", "rock", 9, tracks=1, seconds=0.1)
+    for copy in range(224):
+        shutil.copy(bulk / "01.flac", bulk / f"copy {copy}.flac")
+    later = write_album(tmp_path / "later", FOREIGN_STYLE, 2, tracks=1)
+    told = stocked("import", "-AC", foreign, bulk, later).stderr
+    assert "nothing more was flagged: this import has outgrown" in told
+    assert flags(stocked) == ("111", "1")

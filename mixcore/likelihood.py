@@ -1,6 +1,6 @@
 """Flexer's distance between two mixtures: how unlikely each finds the other's samples."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
@@ -32,16 +32,23 @@ class Sampled:
         return float(log_sum_exp(model._coefficients @ self._terms).sum()) / SAMPLES
 
 
-def likelihood_distances(a: Sequence[Mixture], b: Sequence[Mixture]) -> Floats:
-    """Shape (len(a), len(b)). Pass the same sequence twice, and each pair is compared once."""
+def likelihood_distances(
+    a: Sequence[Mixture], b: Sequence[Mixture], *, watch: Callable[[range], Iterable[int]] = iter
+) -> Floats:
+    """Shape (len(a), len(b)). Pass the same sequence twice, and each pair is compared once.
+
+    `watch` wraps the outer loop, for a progress bar.
+    """
     if len(a) > len(b):
-        return likelihood_distances(b, a).T
+        return likelihood_distances(b, a, watch=watch).T
     rows = [Sampled(mixture) for mixture in a]
     found = np.zeros((len(a), len(b)), dtype=np.float32)
-    if a is b:
-        for j, column in enumerate(rows):
-            found[:j, j] = [row.distance(column) for row in rows[:j]]
-        return found + found.T
-    for j, column in enumerate(map(Sampled, b)):
-        found[:, j] = [row.distance(column) for row in rows]
+    for j in watch(range(len(b))):
+        if a is b:
+            # Going half-way round the circle of tracks makes every step as long as the next.
+            for i in range(j - len(a) // 2, j):
+                found[i, j] = found[j, i] = rows[i].distance(rows[j])
+        else:
+            column = Sampled(b[j])
+            found[:, j] = [row.distance(column) for row in rows]
     return found

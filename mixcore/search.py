@@ -72,11 +72,11 @@ class Search:
 def _likelihoods(read: MixtureReader, queries: Ints, shortlists: Ints) -> Floats:
     """The distance from each query to each of its shortlist. Each candidate is read once."""
     sampled = [Sampled(mixture) for mixture in read(queries)]
-    found = np.full(shortlists.shape, np.inf)
+    found, width = np.full(shortlists.shape, np.inf), shortlists.shape[1]
     candidates = np.unique(shortlists[shortlists != NO_TRACK])
     for start in range(0, len(candidates), _READ_AT_ONCE):
         batch = candidates[start : start + _READ_AT_ONCE]
         for track, candidate in zip(batch, map(Sampled, read(batch)), strict=True):
             for cell in np.flatnonzero(shortlists == track):
-                found.flat[cell] = sampled[cell // found.shape[1]].distance(candidate)
+                found.flat[cell] = sampled[cell // width].distance(candidate)
     return found

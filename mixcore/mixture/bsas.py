@@ -8,8 +8,8 @@ from mixcore.mixture.gaussian import MAX_COMPONENTS, VARIANCE_FLOOR
 
 # `python -m benchmarks.mixtures calibration` measures both. The paper has a threshold of 4 on its
 # own MFCC scale, and 80 frames in 9,000.
-THRESHOLD_STEPS = 1.9
-SMALLEST_SHARE = 40 / 9000
+THRESHOLD_STEPS = 1.85
+SMALLEST_SHARE = 30 / 9000
 MAX_CLUSTERS = 400
 MIN_COMPONENTS = 4
 

@@ -6,12 +6,12 @@ from mixcore.arrays import Floats
 from mixcore.errors import AudioError
 from mixcore.mixture import seeding, zivkovic
 from mixcore.mixture.gaussian import Mixture
+from mixcore.mixture.joining import join
 
 BUFFER_FRAMES = 9_000
-# What the mixture counts for in each pass over the first frames, as a share of them. A short
-# memory moves the components far, and a long one settles them. Only the last pass prunes.
-_ROUGH_MEMORIES = 0.02, 0.02, 0.02, 0.1
-_SETTLING_MEMORY = 0.3
+# For each pass: what the mixture counts for, as a share of the frames, and whether to prune.
+# A short memory moves the components far, and a long one settles them.
+_PASSES = (0.02, False), (0.02, False), (0.02, False), (0.1, False), (0.3, True)
 
 
 class MixtureLearner:
@@ -25,7 +25,6 @@ class MixtureLearner:
         self._room = BUFFER_FRAMES
         self._learned = 0
         self._mixture: Mixture | None = None
-        self._rng = np.random.default_rng(0)
 
     def add(self, frames: Floats) -> None:
         """Take the next finite frames, shape (n, d)."""
@@ -47,19 +46,22 @@ class MixtureLearner:
     def _learn_waiting(self) -> None:
         frames = np.concatenate(self._waiting)
         self._waiting, self._room = [], BUFFER_FRAMES
-        total = self._learned + len(frames)
-        if self._mixture is None:
-            mixture, memory = seeding.first_mixture(frames), _SETTLING_MEMORY * total
-            for share in _ROUGH_MEMORIES:
-                mixture = self._refined(mixture, frames, share * total, penalty=0)
-        else:
-            mixture = seeding.extended(self._mixture, frames, share=len(frames) / total)
-            memory = total
-        # Zivkovic's c = αN/2, for N = 2d parameters and α = 1 / total
-        self._mixture = self._refined(mixture, frames, memory, penalty=frames.shape[1] / total)
-        self._learned = total
+        self._learned += len(frames)
+        # Recursing on from the earlier mixture would drag its components away from the earlier
+        # sounds, so each bufferful gets components of its own first.
+        mixture = _learn(frames)
+        if self._mixture is not None:
+            mixture = join(self._mixture, mixture, later_share=len(frames) / self._learned)
+        self._mixture = mixture
 
-    def _refined(self, mixture: Mixture, frames: Floats, memory: float, penalty: float) -> Mixture:
+
+def _learn(frames: Floats) -> Mixture:
+    rng = np.random.default_rng(0)
+    mixture = seeding.start(frames)
+    for memory, prunes in _PASSES:
         # In playing order the recursion would remember only the end.
-        shuffled = frames.take(self._rng.permutation(len(frames)), axis=0)
-        return zivkovic.refine(mixture, shuffled, memory=memory, penalty=penalty)
+        shuffled = frames.take(rng.permutation(len(frames)), axis=0)
+        # Zivkovic's c = N / 2T, for N = 2d parameters and T frames
+        penalty = frames.shape[1] / len(frames) if prunes else 0
+        mixture = zivkovic.refine(mixture, shuffled, memory=memory * len(frames), penalty=penalty)
+    return mixture

@@ -1,4 +1,4 @@
-"""From BSAS's clusters to the components that start a mixture, or that join one later."""
+"""From BSAS's clusters to the components that start a mixture."""
 
 import numpy as np
 
@@ -7,48 +7,27 @@ from mixcore.mixture import bsas
 from mixcore.mixture.gaussian import VARIANCE_FLOOR, Mixture
 
 
-def first_mixture(frames: Floats) -> Mixture:
+def start(frames: Floats) -> Mixture:
     """As many components as equation 8 asks for, and as the frames can support."""
     clusters, large = _clusters(frames)
     affordable = max(1, len(frames) // (2 * frames.shape[1]))
     count = min(bsas.component_count(len(large)), affordable)
-    return _resized(clusters, count)
-
-
-def extended(mixture: Mixture, frames: Floats, *, share: float) -> Mixture:
-    """Add components for the sounds that are new in `frames`, the latest `share` of a track."""
-    clusters, large = _clusters(frames)
-    found = _picked(clusters, large)
-    found = Mixture(found.weights * share, found.means, found.variances)
-    count = max(len(mixture), bsas.component_count(len(large)))
-    joined = Mixture(
-        np.concatenate([mixture.weights * (1 - share), found.weights]),
-        np.concatenate([mixture.means, found.means]),
-        np.concatenate([mixture.variances, found.variances]),
-    )
-    return _resized(joined, count)
+    while len(clusters) < count:
+        clusters = _split_largest(clusters)
+    return _merged(clusters, count)
 
 
 def _clusters(frames: Floats) -> tuple[Mixture, Ints]:
     """A component for each cluster, and which of them are large."""
     labels = bsas.cluster(frames, bsas.threshold(frames))
     sizes = np.bincount(labels)
+    # Sorting 16-bit numbers takes linear time.
     grouped = frames.take(np.argsort(labels.astype(np.int16), kind="stable"), axis=0)
     starts = np.cumsum(sizes) - sizes
     means = np.add.reduceat(grouped, starts) / sizes[:, None]
     variances = np.add.reduceat(grouped**2, starts) / sizes[:, None] - means**2
     clusters = Mixture(sizes / len(frames), means, np.maximum(variances, VARIANCE_FLOOR))
     return clusters, bsas.large_clusters(labels)
-
-
-def _picked(mixture: Mixture, rows: Ints) -> Mixture:
-    return Mixture(mixture.weights[rows], mixture.means[rows], mixture.variances[rows])
-
-
-def _resized(mixture: Mixture, count: int) -> Mixture:
-    while len(mixture) < count:
-        mixture = _split_largest(mixture)
-    return _merged(mixture, count)
 
 
 def _merged(mixture: Mixture, count: int) -> Mixture:
@@ -73,8 +52,9 @@ def _merged(mixture: Mixture, count: int) -> Mixture:
 def _split_largest(mixture: Mixture) -> Mixture:
     """Halve the heaviest component along its widest axis."""
     largest = mixture.weights.argmax()
-    split = _picked(mixture, np.append(np.arange(len(mixture)), largest))
-    halves, axis = [largest, -1], mixture.variances[largest].argmax()
+    rows = np.append(np.arange(len(mixture)), largest)
+    split = Mixture(mixture.weights[rows], mixture.means[rows], mixture.variances[rows])
+    halves, axis = np.array([largest, -1]), mixture.variances[largest].argmax()
     split.weights[halves] /= 2
     split.means[halves, axis] += np.sqrt(split.variances[halves, axis] / 2) * [-1, 1]
     split.variances[halves, axis] /= 2

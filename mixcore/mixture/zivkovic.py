@@ -20,7 +20,7 @@ _ZERO, _ONE, _TINY, _NEVER = np.array([0, 1, 1e-20, -1e30], dtype=np.float32)
 def refine(mixture: Mixture, frames: Floats, *, memory: float, penalty: float) -> Mixture:
     """Update the mixture with each frame in turn. Shuffle the frames first.
 
-    The mixture counts for `memory` frames, so the learning rate α decays from 1 / memory.
+    The mixture counts for `memory` frames, so the learning rate decays from 1 / memory.
     A component that owns less than the share `penalty` of the frames, c, is pruned.
     """
     count, dimensions = mixture.means.shape
@@ -77,14 +77,14 @@ def _recurse(
             steps[m] = weights[m] * _exp(logs[m] - best)
             density += steps[m]
 
-        rate = np.float32(1 / (memory + t + 1))  # α
+        rate = np.float32(1 / (memory + t + 1))  # a
         gain = _ONE / (_ONE - live * penalty)  # 1 / (1 - Mc)
         for m in range(slots):
             ownership = steps[m] / density  # o = π p(x|m) / p(x)
-            # π ← π + α (o / (1 - Mc) - π) - αc / (1 - Mc), and at 0 the component is gone
+            # π ← π + a (o / (1 - Mc) - π) - ac / (1 - Mc), and at 0 the component is gone
             weight = weights[m] + rate * ((ownership - penalty) * gain - weights[m])
             weights[m] = max(weight, _ZERO)
-            steps[m] = min(rate * ownership / max(weight, _TINY), _MAX_STEP)  # w = αo / π
+            steps[m] = min(rate * ownership / max(weight, _TINY), _MAX_STEP)  # w = ao / π
 
         for axis in range(dimensions):
             for m in range(slots):
@@ -99,7 +99,7 @@ def _recurse(
 
 @compiled
 def _refresh(weights: Floats, variances: Floats, precisions: Floats, peaks: Floats) -> None:
-    """Work out 1 / 2σ² and each component's log density at its mean, up to a constant."""
+    """Work out half the precisions, and the log densities at the means but for a constant."""
     for axis in range(len(variances)):
         for m in range(len(weights)):
             variances[axis, m] = max(variances[axis, m], _FLOOR)

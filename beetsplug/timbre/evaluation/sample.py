@@ -1,0 +1,88 @@
+"""The tracks that an experiment runs on, and the extra analysis of their files."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+from beets.library import Library
+from beets.ui import UserError
+from joblib import Parallel, delayed
+
+from beetsplug.timbre import selection
+from beetsplug.timbre.console import note, plural, progress
+from beetsplug.timbre.index import open_index
+from beetsplug.timbre.index.catalog import genre_list
+from mixcore.arrays import Ints
+from mixcore.errors import AudioError
+from mixcore.evaluation.excerpt import attempt
+from mixcore.evaluation.trials import sample_by_artist
+from mixcore.genres import genre_labels
+from mixcore.tags import Tags
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One entry per track."""
+
+    ids: Ints
+    tags: Tags
+    genres: list[list[str]]
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getitem__(self, rows: Ints) -> "Sample":
+        return Sample(self.ids[rows], self.tags[rows], [self.genres[row] for row in rows])
+
+
+def draw(lib: Library, query: Sequence[str], size: int, *, need_genres: bool) -> Sample:
+    """At most `size` of the analysed matches. Says what it leaves out."""
+    index = open_index(lib)
+    matches = selection.matching_ids(lib, query)
+    if not matches:
+        raise UserError("no track matches the query")
+    rows = index.rows(matches)
+    if not len(rows):
+        raise UserError("no matching track has been analysed; run `beet timbre` first")
+    if len(rows) < len(matches):
+        note(f"Leaving out {plural(len(matches) - len(rows), 'track')} without a model.")
+    stored = dict(selection.select(lib, "SELECT id, genres FROM items"))
+    genres = [genre_list(stored.get(id_)) for id_ in index.ids[rows].tolist()]
+    sample = Sample(index.ids[rows], index.tags[rows], genres)
+    if need_genres:
+        sample = _with_genres(sample)
+    if len(sample) > size:
+        note(f"Sampling {size:,} of {plural(len(sample), 'track')}; --sample changes that.")
+    return sample[sample_by_artist(sample.tags.artist, size)]
+
+
+def analyse(
+    lib: Library, sample: Sample, analysis: Callable[[bytes], Result], threads: int
+) -> tuple[Sample, list[Result]]:
+    """The tracks whose files can be read, and their results. The others are named."""
+    paths = selection.paths(lib, sample.ids)
+    files = [paths[id_] for id_ in sample.ids.tolist()]
+    pool = Parallel(min(threads, len(files)), return_as="generator")
+    outcomes = pool(delayed(attempt)(analysis, path) for path in files)
+    results = {}
+    for row, outcome in enumerate(progress(outcomes, "Fitting mixtures", total=len(files))):
+        if isinstance(outcome, AudioError):
+            note(f"Leaving out {os.fsdecode(files[row])}: {outcome}")
+        else:
+            results[row] = outcome
+    if not results:
+        raise UserError("none of the files can be read")
+    return sample[np.array(list(results))], list(results.values())
+
+
+def _with_genres(sample: Sample) -> Sample:
+    tagged = np.flatnonzero([bool(genre_labels(genres)) for genres in sample.genres])
+    if not len(tagged):
+        raise UserError("the evaluation needs genre tags, and no matching track has one")
+    if len(tagged) < len(sample):
+        note(f"Leaving out {plural(len(sample) - len(tagged), 'track')} without a genre.")
+    return sample[tagged]

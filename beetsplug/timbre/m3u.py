@@ -2,8 +2,6 @@
 
 import os
 import re
-import secrets
-import shutil
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -59,7 +57,8 @@ class Style:
                 return self.prefix + quote(os.fsencode(line))
             return Path(path).as_uri()
         line = self.prefix + line
-        return f"./{line}" if line[:1] in "#\ufeff" or line[:1].isspace() else line
+        misread = re.match(r"[#\s\ufeff]", line) or (not self.prefix and _FILE_URL.match(line))
+        return f"./{line}" if misread else line
 
     def item_id(self, location: str) -> int | None:
         """The id in a line that `uri_format` made."""
@@ -136,23 +135,3 @@ def render(entries: Iterable[Entry], *, extended: bool) -> bytes:
     for entry in entries:
         lines += [*entry.comments, entry.location] if extended else [entry.location]
     return "".join(f"{line}\n" for line in lines).encode(errors="surrogateescape")
-
-
-def write(file: Path, data: bytes) -> None:
-    """Replace the file in one step, so that a player never sees half a list."""
-    target = Path(os.path.realpath(file))
-    draft = target.parent / f".timbre-{secrets.token_hex(6)}.tmp"
-    try:
-        if file.exists() and not file.is_file():  # A pipe or a device cannot be replaced.
-            file.write_bytes(data)
-            return
-        target.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_bytes(data)
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
-    except OSError as error:
-        raise UserError(f"cannot write the playlist {file}: {error.strerror}") from error
-    finally:
-        with suppress(OSError):
-            draft.unlink()

@@ -21,6 +21,8 @@ MOST_SEEDS = 32
 _WALK_STRIDE = 0.75
 _PATH_STRIDE = 0.3
 _DETOURS = 5
+# The price of going past a bound, per unit of distance.
+_HARD = 4
 
 
 @dataclass(frozen=True)
@@ -34,11 +36,12 @@ class Pick:
 
 @dataclass(frozen=True)
 class Wish:
-    """A cost for every row, and the points that the chosen one has to fit."""
+    """A cost for every row, and the points, with their artists, that the chosen one has to fit."""
 
     costs: Floats
     company: Floats
     seed: int
+    artists: Ints | None = None
 
 
 def places_in(length: Length, pool: Pool, seeds: Ints) -> int:
@@ -61,7 +64,7 @@ class Near:
         self._all_seeds = seeds
         self.seeds = self._steering(seeds, places)
         # A few seeds are played themselves. Many would leave no room for other music.
-        self._own_cost = NAMED if len(seeds) <= max(1, places // 4) else np.inf
+        self.plays_seeds = len(seeds) <= max(1, places // 4)
         self._from_seed = cache(pool.distances_from)
         self._stand_in = cache(pool.stand_in)
         self._from_last = lru_cache(1)(pool.distances_from)
@@ -83,9 +86,10 @@ class Near:
         return self.pool.representatives(seeds, min(places, MOST_SEEDS))
 
     def _wish(self, seed: int, costs: Floats, picks: Sequence[Pick]) -> Wish:
-        costs[seed] = self._own_cost
-        company = {seed, self._stand_in(seed), *(pick.row for pick in picks if pick.seed == seed)}
-        return Wish(costs, self.pool.points[sorted(company)], seed)
+        costs[seed] = NAMED if self.plays_seeds else np.inf
+        chosen = (pick.row for pick in picks if pick.seed == seed)
+        company = sorted({seed, self._stand_in(seed), *chosen})
+        return Wish(costs, self.pool.points[company], seed, self.pool.tags.artist[company])
 
 
 class Walk(Near):
@@ -117,7 +121,7 @@ class Walk(Near):
         """A light pull toward the seed, and a hard one beyond its neighbourhood."""
         away = self._from_seed(seed)
         inside = smallest(away[None, self.pool.allowed], self._neighbourhood)[1]
-        return (1 - _WALK_STRIDE) * away + 4 * np.maximum(away - inside.max(initial=0), 0)
+        return (1 - _WALK_STRIDE) * away + _HARD * np.maximum(away - inside.max(initial=0), 0)
 
 
 class Path(Near):
@@ -133,6 +137,7 @@ class Path(Near):
         self.finale = self.ends[1]
         start, end = directions(pool.points[self.ends])
         self._angle = np.arccos(np.clip(start @ end, -0.999, 0.999))
+        self._to_end = pool.distances_from(self.finale)
 
     def wishes(self, picks: Sequence[Pick], progress: float) -> Iterator[Wish]:
         """Where the library has nothing, the path goes on to where it has."""
@@ -141,7 +146,12 @@ class Path(Near):
             waypoint = blend(self.pool.points[self.ends], weights)
             costs = distances(waypoint, self.pool.points)[0]
             if picks:
-                costs += _PATH_STRIDE * (self._from_last(picks[-1].row) - costs)
+                step = self._from_last(picks[-1].row)
+                # Neither this step nor the final one should be as long as the direct jump.
+                longest = np.maximum(step, progress * self._to_end)
+                excess = np.maximum(longest - 0.9 * self._to_end[self.ends[0]], 0)
+                costs += _PATH_STRIDE * (step - costs) + _HARD * excess
             else:
                 costs[self.ends[0]] = NAMED
-            yield Wish(costs, waypoint, self.seeds[0])
+            company = np.vstack([waypoint, self.pool.points[[pick.row for pick in picks[-1:]]]])
+            yield Wish(costs, company, self.seeds[0])

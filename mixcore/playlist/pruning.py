@@ -43,7 +43,7 @@ def examine(pool: Pool, members: Ints, rules: Rules) -> list[Finding]:
 
 def _misfits(pool: Pool, search: Search, members: Ints, ratio_s: float | None) -> Floats:
     if ratio_s is None:
-        return Yardstick.fit(pool.points).misfit_within(pool.points[members])
+        return Yardstick.fit(pool).misfit_within(pool.points[members])
     try:
         return RatioMisfit(search, members, ratio_s)(members)
     except TooFewTracksError:

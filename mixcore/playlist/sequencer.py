@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -64,8 +65,7 @@ def _judge(mode: Near, rules: Rules) -> Judge:
     if rules.tolerance is None:
         return lambda rows, wish: np.zeros(len(rows))
     if rules.ratio_s is None:
-        yardstick = Yardstick.fit(pool.points)
-        return lambda rows, wish: yardstick.misfit(pool.points[rows], wish.company)
+        return partial(_misfit, pool, Yardstick.fit(pool))
     draft = sequence(mode, replace(rules, tolerance=None))
     members = np.unique([*mode.seeds, *(pick.row for pick in draft.picks)])
     try:
@@ -74,6 +74,12 @@ def _judge(mode: Near, rules: Rules) -> Judge:
     except TooFewTracksError:
         return lambda rows, wish: np.zeros(len(rows))
     return lambda rows, wish: ratio(rows)
+
+
+def _misfit(pool: Pool, yardstick: Yardstick, rows: Ints, wish: Wish) -> Floats:
+    if wish.artists is not None:
+        yardstick = yardstick.narrowed(wish.company, wish.artists)
+    return yardstick.misfit(pool.points[rows], wish.company)
 
 
 class _Sequencer:

@@ -5,6 +5,7 @@ import pytest
 from beets.ui import UserError
 
 from beetsplug.timbre import m3u
+from beetsplug.timbre.atomic import replace_file
 
 MUSIC = os.path.abspath("/music")  # noqa: PTH100
 SONG = os.path.join(MUSIC, "Café", "01 100%.mp3")  # noqa: PTH118
@@ -95,8 +96,8 @@ def test_a_failed_write_leaves_the_old_list_and_no_draft(tmp_path, monkeypatch):
         raise OSError(28, "No space left on device")
 
     file = tmp_path / "list.m3u"
-    m3u.write(file, b"old\n")
+    replace_file(file, b"old\n", "the playlist")
     monkeypatch.setattr(type(file), "write_bytes", full_disk)
     with pytest.raises(UserError, match="No space left"):
-        m3u.write(file, b"new\n")
+        replace_file(file, b"new\n", "the playlist")
     assert [(path, path.read_bytes()) for path in tmp_path.iterdir()] == [(file, b"old\n")]

@@ -29,7 +29,7 @@ def lib(tmp_path_factory):
         "artist:'Band 1' song",
         "mood:calm",
         "mood:wild",
-        "^mood:calm artist:1 , mood::7$",
+        "^mood:calm albumartist:1 , mood::7$",
         "mood::^$",
         "filesize:0 title-",
         "mood+",

@@ -88,3 +88,18 @@ def test_smartplaylist_saves_a_list_and_survives_a_lost_seed(stocked, tmp_path):
     saved = (tmp_path / "rock.m3u").read_text("utf-8")
     assert "Rock Song 1.1.1" in saved.splitlines()[0]
     assert "Rock Song 1.3.1" in saved
+
+
+def test_an_artist_as_seeds_matches_other_artists(stocked):
+    stocked.configure(timbre={"sounds_like": 8})
+    artists = stocked.lines("ls", "sounds_like:artist:'Rock Band 1'", "-f", "$artist")
+    assert len(artists) == 8
+    assert artists.count("Rock Band 1") <= 2
+
+
+def test_sounds_like_does_no_work_during_an_import(stocked, tmp_path):
+    stocked.configure(paths={"sounds_like:nothing-like-this": "Wrong/$title"})
+    done = stocked("import", "-A", write_album(tmp_path / "new", "rock", artist=1, album=3))
+    assert "sounds_like" not in done.stderr
+    assert not (stocked.directory / "Wrong").exists()
+    assert "sounds_like matches nothing" in stocked("move", "-p", "id:1").stderr

@@ -10,6 +10,7 @@ from beets.library import Album, Item
 from beets.ui import UserError
 
 from beetsplug.timbre import m3u, selection
+from beetsplug.timbre.atomic import replace_file
 from beetsplug.timbre.console import note, plural, print_json
 from beetsplug.timbre.playlists.reading import Source
 from beetsplug.timbre.playlists.request import Request
@@ -36,7 +37,8 @@ def deliver(request: Request, lines: list[Line], source: Source | None = None) -
     if options.file is not None:
         file = request.playlist_path(options.file)
         _check_replaceable(file, lines)
-        m3u.write(file, _render(request, lines, items, source, file.absolute().parent))
+        data = _render(request, lines, items, source, file.absolute().parent)
+        replace_file(file, data, "the playlist")
         note(f"Wrote {plural(len(lines), 'track')} to {file}")
     if prints or options.file is None:
         for line in lines:

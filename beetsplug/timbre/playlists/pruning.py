@@ -4,6 +4,7 @@ import math
 from collections import Counter
 
 import numpy as np
+from beets.ui import UserError
 
 from beetsplug.timbre.console import note, plural
 from beetsplug.timbre.playlists.output import Line, deliver
@@ -15,6 +16,8 @@ from mixcore.playlist.sequencer import Rules
 from mixcore.playlist.spacing import spread
 from mixcore.tags import UNKNOWN, Tags
 
+# Every member is compared with every other.
+MAX_TRACKS = 20_000
 _SUMMARIES = {
     Reason.OUTLIER: "not fitting",
     Reason.UNLIKE: "near the unwanted sound",
@@ -30,6 +33,8 @@ def prune(request: Request) -> None:
     shelf, rules = request.shelf, request.rules(default_count=math.inf)
     source = read_playlist(request, request.options.prune)
     known = {id_ for id_ in source.ids if id_}
+    if len(known) > MAX_TRACKS:
+        raise UserError(f"{source.file} has more than the {MAX_TRACKS:,} tracks that --prune takes")
     rows = shelf.rows(known)
     if unmodelled := len(known) - len(rows):
         note(f"Cannot judge {plural(unmodelled, 'track')} without a model; run `beet timbre`.")

@@ -66,7 +66,7 @@ class _Locator:
         for search in self._exactly, self._by_another_name:
             for path in readings:
                 with suppress(OSError, ValueError):  # No file can have such a name.
-                    if id_ := search(path):
+                    if id_ := search(os.fsdecode(path.encode(errors="surrogateescape"))):
                         return id_
         return None
 

@@ -23,6 +23,8 @@ def similarities(lib: Library, seed_query: str, *, albums: bool, exclude: bool) 
         note(f"sounds_like matches nothing: {error}")
         return {}
     mode = Near(shelf.pool, shelf.rows(seed_ids), config.sounds_like)
-    rows = [pick.row for pick in sequence(mode, Rules(Length(config.sounds_like))).picks]
+    # Without a gap, an artist's many tracks would match nothing but each other.
+    rules = Rules(Length(config.sounds_like), 0 if mode.plays_seeds else config.artist_gap)
+    rows = [pick.row for pick in sequence(mode, rules).picks]
     found = zip(shelf.ids[rows].tolist(), mode.distances_to_seeds(rows).tolist(), strict=True)
     return {id_: round(1 / (1 + distance), 4) for id_, distance in found}

@@ -1,0 +1,77 @@
+"""A two-dimensional map of points, on which tracks that sound alike lie close together."""
+
+import io
+from collections.abc import Callable
+from contextlib import redirect_stdout
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from mixcore.arrays import Floats, Ints
+from mixcore.neighbors import directions, nearest
+
+Advance = Callable[[int], object]
+
+# t-SNE places at most this many tracks, and the others go beside their nearest.
+LANDMARKS = 10_000
+ANCHORS = 5
+STEPS = 600
+_STEPS_PER_REPORT = 50
+_BATCH = 1_000
+
+
+def lay_out(points: Floats, *, advance: Advance = int, landmarks: int = LANDMARKS) -> Floats:
+    """Positions in the unit square, shape (n, 2). `advance` counts up to about STEPS."""
+    rng = np.random.default_rng(0)
+    chosen, others = np.split(rng.permutation(len(points)), [landmarks])
+    positions = np.empty((len(points), 2), np.float32)
+    positions[chosen] = _fill_square(_tsne(directions(points[chosen]), advance))
+    if len(others):
+        anchors, _ = nearest(points[others], points[chosen], ANCHORS)
+        # A mean would fall into the gaps between clusters. The scatter keeps dots apart.
+        scatter = rng.normal(0, 0.4 / np.sqrt(landmarks), (len(others), 2))
+        positions[others] = np.median(positions[chosen][anchors], axis=1) + scatter
+    return _fill_square(positions)
+
+
+def neighbor_lists(points: Floats, k: int, *, advance: Advance = int) -> Ints:
+    """The rows of each point's k nearest others, nearest first. `advance` counts the points."""
+    lists = []
+    for start in range(0, len(points), _BATCH):
+        rows, _ = nearest(points[start : start + _BATCH], points, k + 1)
+        # Among exact copies, a point need not come first in its own list.
+        is_self = rows == start + np.arange(len(rows))[:, None]
+        lists.append(np.take_along_axis(rows, is_self.argsort(kind="stable")[:, :-1], axis=1))
+        advance(len(rows))
+    return np.concatenate(lists)
+
+
+def _tsne(vectors: Floats, advance: Advance) -> Floats:
+    from sklearn.manifold import TSNE
+
+    # Identical tracks would give t-SNE's first guess no spread to scale by.
+    vectors = vectors + np.random.default_rng(0).normal(0, 1e-4, vectors.shape)
+    if len(vectors) < 3:
+        return vectors[:, :2]
+    perplexity = min(30, (len(vectors) - 1) / 3 + 1)
+    tsne = TSNE(perplexity=perplexity, max_iter=STEPS, angle=0.7, random_state=0, verbose=2)
+    # More threads gain little, and spin away their time when another program wants a core.
+    with redirect_stdout(_Reports(advance)), threadpool_limits(1, "openmp"):
+        return tsne.fit_transform(vectors)
+
+
+def _fill_square(positions: Floats) -> Floats:
+    low, span = positions.min(axis=0), np.ptp(positions, axis=0)
+    return np.divide(positions - low, span, out=np.full_like(positions, 0.5), where=span > 0)
+
+
+class _Reports(io.TextIOBase):
+    """scikit-learn's t-SNE tells of its progress only by printing."""
+
+    def __init__(self, advance: Advance) -> None:
+        self._advance = advance
+
+    def write(self, text: str) -> int:
+        if "gradient norm" in text:
+            self._advance(_STEPS_PER_REPORT)
+        return len(text)

@@ -99,14 +99,16 @@ class Trial:
             yield command, partial(self.run, command)
 
     def report(self) -> None:
-        baseline = self.repeated(self.run, BASELINE)()
+        baseline = self.repeated(self.run, BASELINE)
         print(f"| What | Seconds | Times `{BASELINE}` | CPU seconds | Peak MB |")
         print("| --- | ---: | ---: | ---: | ---: |")
-        _print_row(BASELINE, baseline, baseline)
         self.run("similar id:1")
+        alone = baseline()
+        _print_row(BASELINE, alone, alone)
         for name, measure in self.rows():
             if not self.only or any(words in name for words in self.only):
-                _print_row(name, measure(), baseline)
+                # Taken anew for each row, since a machine's speed drifts.
+                _print_row(name, measure(), baseline())
 
     def run(self, command: str) -> Cost:
         return self.library.beet(*(word.format(**self.files) for word in shlex.split(command)))

@@ -38,36 +38,43 @@ def command() -> Subcommand:
 
 
 def _run(lib: Library, options: Values, arguments: list[str]) -> None:
-    from beetsplug.timbre.novel.judges import rescan
-    from beetsplug.timbre.novel.listing import Listing
-    from beetsplug.timbre.novel.review import review
+    from beetsplug.timbre.storage import database_errors
     from mixcore.errors import TooFewTracksError
 
     _settle_rule(options)
     _check(options, arguments)
-    kind = Album if options.album else Item
-    listing = Listing(lib, options, settings.load())
     try:
-        if options.accept or options.unaccept:
-            review(
-                lib,
-                arguments,
-                kind,
-                accept=bool(options.accept),
-                unflagged_too=bool(options.all and options.accept),
-                ask=not (options.yes or any(map(str.strip, arguments))),
-                move=ui.should_move(options.move),
-            )
-        elif options.rescan:
-            rescan(lib, arguments, kind, listing.settings)
-        elif options.files:
-            listing.files(arguments)
-        elif options.rule or options.against is not None:
-            listing.afresh(arguments)
-        else:
-            listing.stored(arguments)
+        with database_errors():
+            _dispatch(lib, options, arguments)
     except TooFewTracksError as error:
         raise UserError(str(error)) from None
+
+
+def _dispatch(lib: Library, options: Values, arguments: list[str]) -> None:
+    from beetsplug.timbre.novel.judges import rescan
+    from beetsplug.timbre.novel.listing import Listing
+    from beetsplug.timbre.novel.review import review
+
+    kind = Album if options.album else Item
+    listing = Listing(lib, options, settings.load())
+    if options.accept or options.unaccept:
+        review(
+            lib,
+            arguments,
+            kind,
+            accept=bool(options.accept),
+            unflagged_too=bool(options.all and options.accept),
+            ask=not (options.yes or any(map(str.strip, arguments))),
+            move=ui.should_move(options.move),
+        )
+    elif options.rescan:
+        rescan(lib, arguments, kind, listing.settings)
+    elif options.files:
+        listing.files(arguments)
+    elif options.rule or options.against is not None:
+        listing.afresh(arguments)
+    else:
+        listing.stored(arguments)
 
 
 def _settle_rule(options: Values) -> None:

@@ -15,7 +15,7 @@ from beetsplug.timbre.console import log
 from mixcore.model import PREFIX
 from mixcore.space import REVISION
 
-VERSION = f"1 {PREFIX} {REVISION}"
+VERSION = f"2 {PREFIX} {REVISION}"
 _ABANDONED_AFTER_SECONDS = 3600
 
 Arrays = Mapping[str, Any]

@@ -1,10 +1,10 @@
 """What the database says about its modelled tracks, without the models themselves."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache as memoize
 from typing import Self
-from zlib import crc32
 
 import numpy as np
 from beets.library import Item, Library
@@ -18,19 +18,23 @@ from mixcore.tags import UNKNOWN, Tags, label
 
 MAX_TRACKS = 500_000
 
-_TRACKS = """
-    SELECT items.id, model.id, substr(CAST(value AS BLOB), 1, ?), length(CAST(value AS BLOB)),
-        artist, CAST(ifnull(album_id, 0) AS INTEGER), genres
-    FROM items CROSS JOIN item_attributes AS model ON entity_id = items.id AND key = ?
-    ORDER BY items.id
+# Whole columns come as one value each, which takes a third less time than rows do.
+_ITEMS = """
+    SELECT json_group_array(id), json_group_array(CAST(ifnull(album_id, 0) AS INTEGER)),
+        json_group_array(CAST(artist AS TEXT)), json_group_array(CAST(genres AS TEXT))
+    FROM items
 """
+_MODELS = """
+    SELECT json_group_array(entity_id), json_group_array(id),
+        json_group_array(length(CAST(value AS BLOB))),
+        group_concat(hex(substr(CAST(value AS BLOB), 1, ?1)), '')
+    FROM item_attributes WHERE key = ?2 AND length(CAST(value AS BLOB)) >= ?1
+"""
+# The inner search is answered from an index, which spares reading every model again.
 _FLAGS = f"""
     SELECT entity_id, {fields.SQL_IS_TRUE} FROM item_attributes
     WHERE id IN (SELECT id FROM item_attributes WHERE key = ?)
 """
-_RECORD = np.dtype(
-    [(name, np.int64) for name in ("id", "write", "content", "artist", "album", "genre")]
-)
 
 
 @dataclass(frozen=True)
@@ -126,9 +130,6 @@ def _database_state(lib: Library) -> str | None:
 
 
 def _scan(lib: Library) -> Catalog:
-    prefix = PREFIX.encode()
-    artist_label = memoize(lambda stored: label(Item._type("artist").from_sql(stored)))
-    first_genre_label = memoize(lambda stored: genre_label(genre_list(stored)))
     with lib.transaction() as tx:
         library_size = tx.query("SELECT count(*) FROM items")[0][0]
         if library_size > MAX_TRACKS:
@@ -136,25 +137,42 @@ def _scan(lib: Library) -> Catalog:
                 f"the library has {library_size:,} tracks, "
                 f"and the timbre plugin supports up to {MAX_TRACKS:,}"
             )
-        # A cursor, because a list of all rows would take more memory than the whole index.
-        cursor = lib._connection().execute(_TRACKS, (HEAD_LENGTH, fields.MODEL))
-        cursor.row_factory = None
-        records = np.fromiter(
-            (
-                (id_, write, crc32(head, size), artist_label(who), album, first_genre_label(what))
-                for id_, write, head, size, who, album, what in cursor
-                if size and head.startswith(prefix)
-            ),
-            _RECORD,
-        )
+        [(item_ids, albums, artists, genres)] = tx.query(_ITEMS)
+        [(owners, writes, sizes, hex_heads)] = tx.query(_MODELS, (HEAD_LENGTH, fields.MODEL))
         flags = tx.query(_FLAGS, (fields.NOVEL,))
-    column = {name: records[name].copy() for name in _RECORD.names or ()}
+    heads = np.frombuffer(bytes.fromhex(hex_heads or ""), np.uint8).reshape(-1, HEAD_LENGTH)
+    current = np.flatnonzero((heads[:, : len(PREFIX)] == list(PREFIX.encode())).all(axis=1))
+    ids, items, models = np.intersect1d(
+        _numbers(item_ids), _numbers(owners)[current], assume_unique=True, return_indices=True
+    )
+    models = current[models]
+    tags = Tags(
+        _labels(artists, lambda artist: label(artist or "")),
+        _numbers(albums),
+        _labels(genres, lambda stored: genre_label(genre_list(stored))),
+    )
     return Catalog(
-        column["id"],
-        column["content"],
-        column["write"],
-        Tags(column["artist"], column["album"], column["genre"]),
-        np.isin(column["id"], [id_ for id_, flagged in flags if flagged]),
-        np.isin(column["id"], [id_ for id_, flagged in flags if not flagged]),
+        ids,
+        _hash(heads, _numbers(sizes))[models],
+        _numbers(writes)[models],
+        tags[items],
+        np.isin(ids, [id_ for id_, flagged in flags if flagged]),
+        np.isin(ids, [id_ for id_, flagged in flags if not flagged]),
         library_size,
     )
+
+
+def _numbers(column: str) -> Ints:
+    return np.fromstring(column[1:-1], np.int64, sep=",")
+
+
+def _labels(column: str, label_of: Callable[[str | None], int]) -> Ints:
+    return np.fromiter(map(memoize(label_of), json.loads(column)), np.int64)
+
+
+def _hash(heads: Ints, sizes: Ints) -> Ints:
+    """32 bits for each model: FNV-1a of its head, which holds its checksum, and of its size."""
+    hashes = sizes.astype(np.uint32)
+    for byte in heads.T:
+        hashes = (hashes ^ byte) * np.uint32(16_777_619)
+    return hashes.astype(np.int64)

@@ -68,7 +68,7 @@ def show(
         if options.format and not options.json:
             ui.print_(format(one, options.format))
             continue
-        flagged = bool(one.get(FLAG_FIELD[kind]))
+        flagged = bool(one._values_flex.get(FLAG_FIELD[kind]))  # `get` would load the album.
         reason = reasoner.explain(finding.neighbors, outside=finding.outside or flagged)
         if options.json:
             print_json(_record(finding, one, reason, flagged))

@@ -37,9 +37,9 @@ def listed_ids(lib: Library, terms: Terms, kind: Kind = Item) -> list[int]:
     query, sort = parse(terms, kind)
     sort = sort or (lib.get_default_item_sort() if kind is Item else lib.get_default_album_sort())
     ids = _matches(lib, query, kind)
-    if sort.is_slow() or sort.field_names & kind.other_db_fields:
-        return [found["id"] for found in lib._fetch(kind, IdQuery(ids, kind), sort)]
     order = sort.order_clause() or "id"
+    if sort.is_slow() or f"{kind._relation._table}." in order:
+        return [found["id"] for found in lib._fetch(kind, IdQuery(ids, kind), sort)]
     sql = f"SELECT id FROM {kind._table} WHERE {among('id', ids)} ORDER BY {order}"
     return [row[0] for row in select(lib, sql)]
 

@@ -33,6 +33,7 @@ def lib(tmp_path_factory):
         "mood::^$",
         "filesize:0 title-",
         "mood+",
+        "artpath+ id-",
         ["artist:Band 2"],
     ],
     ids=str,

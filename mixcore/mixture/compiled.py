@@ -9,15 +9,26 @@ from numba import njit
 # Loops over a multiple of this many floats fill whole vector registers.
 LANES = 16
 # Reordering sums is what lets the loops use vector instructions.
-_compile = partial(njit, fastmath=True, error_model="numpy")
+compiled_part = partial(njit, fastmath=True, error_model="numpy")
 
 
-def compiled(loop: Callable[..., Any]) -> Callable[..., Any]:
-    """Compile on first use, and cache beside the source or else in the user's cache folder."""
+def compiled(loop: Callable[..., None]) -> Callable[..., None]:
+    """Compile on first use, and cache beside the source or else in the user's cache folder.
+
+    What the loop calls is marked `compiled_part`, and is cached with it.
+    """
     try:
-        return _compile(loop, cache=True)
+        cached = compiled_part(loop, cache=True)
     except RuntimeError:  # Neither place can be written to.
-        return _compile(loop)
+        return compiled_part(loop)
+
+    def run(*arguments: Any) -> None:
+        try:
+            cached(*arguments)
+        except OSError:  # The disk is full. The loop is compiled now, and has not run yet.
+            cached(*arguments)
+
+    return run
 
 
 def fixed_size(size: int) -> tuple[int, ...]:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from mixcore.arrays import Floats
-from mixcore.mixture.compiled import LANES, compiled, fixed_size
+from mixcore.mixture.compiled import LANES, compiled, compiled_part, fixed_size
 from mixcore.mixture.gaussian import VARIANCE_FLOOR, Mixture
 
 # Components lie side by side, so that a frame meets all of them at once.
@@ -97,7 +97,7 @@ def _recurse(
             moments[0, axis, m], moments[1, axis, m] = means[axis, m], variances[axis, m]
 
 
-@compiled
+@compiled_part
 def _refresh(weights: Floats, variances: Floats, precisions: Floats, peaks: Floats) -> None:
     """Work out half the precisions, and the log densities at the means but for a constant."""
     for axis in range(len(variances)):
@@ -111,7 +111,7 @@ def _refresh(weights: Floats, variances: Floats, precisions: Floats, peaks: Floa
         peaks[m] = -0.5 * math.log(determinant)
 
 
-@compiled
+@compiled_part
 def _exp(x: np.float32) -> np.float32:
     """(1 + x/256)^256 for x <= 0: within 0.002 of exp(x), and unlike math.exp it vectorises."""
     power = _ONE + max(x, np.float32(-30)) * np.float32(1 / 256)

@@ -172,15 +172,29 @@ def test_no_frames_is_an_error():
         learn(np.zeros((0, 20)))
 
 
+def cluster_in_a_new_process(prelude="", **environment):
+    script = f"{prelude}import numpy, mixcore.mixture.bsas as b; print(b.cluster(numpy.eye(2), 1))"
+    command = [sys.executable, "-B", "-c", script]
+    return subprocess.check_output(command, env=os.environ | environment, text=True).strip()
+
+
+def test_the_loops_are_cached(tmp_path):
+    cluster_in_a_new_process(NUMBA_CACHE_DIR=str(tmp_path))
+    log = cluster_in_a_new_process(NUMBA_CACHE_DIR=str(tmp_path), NUMBA_DEBUG_CACHE="1")
+    assert "data loaded" in log
+    assert "data saved" not in log
+
+
 def test_the_loops_run_where_no_cache_can_be_written():
     # This locator finds a place only for code typed into IPython.
-    environment = {**os.environ, "NUMBA_CACHE_LOCATOR_CLASSES": "IPythonCacheLocator"}
-    script = (
-        "import numpy; from mixcore.mixture import bsas;"
-        "print(bsas.cluster(numpy.eye(2), 1), bsas._assign.stats.cache_path)"
-    )
-    output = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
-    assert output.strip() == "[0 1] None"
+    assert cluster_in_a_new_process(NUMBA_CACHE_LOCATOR_CLASSES="IPythonCacheLocator") == "[0 1]"
+
+
+def test_the_loops_run_on_a_full_disk(tmp_path):
+    pytest.importorskip("resource")
+    full = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)); "
+    assert cluster_in_a_new_process(full, NUMBA_CACHE_DIR=str(tmp_path)) == "[0 1]"
+    assert not list(tmp_path.rglob("*.nbc"))
 
 
 @pytest.mark.parametrize(("sounds", "dimensions"), [(1, 20), (5, 20), (4, 8)])

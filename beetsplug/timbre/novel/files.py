@@ -54,10 +54,20 @@ def _tracks(path: bytes) -> Iterator[tuple[Item, bytes]]:
     # The importer's own grouping, so the discs of a set are one album.
     for folders, files in albums_in_dir(path) if in_folder else [([path], [path])]:
         for file in files:
-            try:
-                yield Item.from_path(file), os.path.commonpath(folders)
-            except ReadError as error:
-                not_music = isinstance(error.reason, FileTypeError)
-                if not (in_folder and not_music):
-                    cause = "not a music file" if not_music else error.reason
-                    note(f"Cannot read {displayable_path(file)}: {cause}")
+            if (item := _read(file, asked_for=not in_folder)) is not None:
+                yield item, os.path.commonpath(folders)
+
+
+def _read(path: bytes, *, asked_for: bool) -> Item | None:
+    """The file's tags. Covers and the like are passed over in silence, unless asked for."""
+    name = displayable_path(path)
+    try:
+        if os.path.isfile(path):  # noqa: PTH113 (reading a pipe would never end)
+            return Item.from_path(path)
+    except ReadError as error:
+        if not isinstance(error.reason, FileTypeError):
+            note(f"Cannot read {name}: {str(error.reason).removeprefix(f'{name}: ')}")
+            return None
+    if asked_for:
+        note(f"Cannot read {name}: not a music file")
+    return None

@@ -26,8 +26,11 @@ Clause = tuple[str, Sequence[Any]]
 class _AttributeQuery(query.FieldQuery):
     """beets matches flexible attributes in Python, which is slow and defeats `-l`."""
 
+    key: str
     owner: str  # The column with the id that the attribute belongs to.
-    attributes: str  # The table that holds it.
+
+    def __init__(self, field_name: str, pattern: Any, fast: bool = True) -> None:
+        super().__init__(self.key, pattern, fast)
 
     def condition(self) -> Clause:
         """The test, in SQL, of the attribute's `value`."""
@@ -35,9 +38,10 @@ class _AttributeQuery(query.FieldQuery):
 
     def clause(self) -> Clause:
         condition, values = self.condition()
-        owners = f"SELECT entity_id FROM {self.attributes} WHERE key = ? AND {condition}"
+        table = "album_attributes" if self.key in ALBUM_FIELDS else "item_attributes"
+        owners = f"SELECT entity_id FROM {table} WHERE key = ? AND {condition}"
         # A singleton's album is NULL, which would match neither the query nor its negation.
-        return f"ifnull({self.owner}, 0) IN ({owners})", [self.field_name, *values]
+        return f"ifnull({self.owner}, 0) IN ({owners})", [self.key, *values]
 
 
 class _NumberQuery(_AttributeQuery, query.NumericQuery):
@@ -54,23 +58,29 @@ class _FlagQuery(_AttributeQuery, query.BooleanQuery):
         return f"({SQL_IS_TRUE}) = ?", [self.pattern]
 
 
-def _searchable(field: types.Type, kind: type, owner: str, attributes: str) -> types.Type:
+def _searchable(field: types.Type, kind: type, key: str, owner: str) -> types.Type:
     """beets tells a query class nothing about its table, so each field gets a class of its own."""
-    field.query = type(kind.__name__, (kind,), {"owner": owner, "attributes": attributes})
+    field.query = type(kind.__name__, (kind,), {"key": key, "owner": owner})
     return field
 
 
-def _album_types(owner: str) -> dict[str, types.Type]:
-    return {
-        ALBUM_NOVELTY: _searchable(types.Float(2), _NumberQuery, owner, "album_attributes"),
-        ALBUM_NOVEL: _searchable(types.Boolean(), _FlagQuery, owner, "album_attributes"),
-    }
+def _score(key: str, owner: str) -> types.Type:
+    return _searchable(types.Float(2), _NumberQuery, key, owner)
 
 
-ALBUM_TYPES = _album_types("albums.id")
+def _flag(key: str, owner: str) -> types.Type:
+    return _searchable(types.Boolean(), _FlagQuery, key, owner)
+
+
 ITEM_TYPES = {
-    COMPONENTS: _searchable(types.Integer(), _NumberQuery, "items.id", "item_attributes"),
-    NOVELTY: _searchable(types.Float(2), _NumberQuery, "items.id", "item_attributes"),
-    NOVEL: _searchable(types.Boolean(), _FlagQuery, "items.id", "item_attributes"),
-    **_album_types("items.album_id"),
+    COMPONENTS: _searchable(types.Integer(), _NumberQuery, COMPONENTS, "items.id"),
+    NOVELTY: _score(NOVELTY, "items.id"),
+    NOVEL: _flag(NOVEL, "items.id"),
+    ALBUM_NOVELTY: _score(ALBUM_NOVELTY, "items.album_id"),
+    ALBUM_NOVEL: _flag(ALBUM_NOVEL, "items.album_id"),
+}
+# With `-a`, the tracks' names search the album's fields rather than find nothing.
+ALBUM_TYPES = {
+    **dict.fromkeys([ALBUM_NOVELTY, NOVELTY], _score(ALBUM_NOVELTY, "albums.id")),
+    **dict.fromkeys([ALBUM_NOVEL, NOVEL], _flag(ALBUM_NOVEL, "albums.id")),
 }

@@ -28,12 +28,16 @@ from mixcore.worker import Failed, Job, Outcome
 _START_SECONDS = 600  # The first start compiles the loops, perhaps on a slow and busy machine.
 _MAX_FALSE_STARTS = 3
 _TICK_SECONDS = 0.25
+_BYTES_PER_TIMEOUT = 50_000_000
 _CRASHES = {-signal.SIGSEGV, -signal.SIGABRT, -signal.SIGFPE, -signal.SIGILL}
 _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "OMP_NUM_THREADS": "1",
     "MKL_NUM_THREADS": "1",
     "VECLIB_MAXIMUM_THREADS": "1",
+    # Otherwise glibc gives each block's arrays back to the system, and faults them in again.
+    "MALLOC_MMAP_THRESHOLD_": str(16 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
 }
 
 AnyPath = TypeVar("AnyPath", bound=str | bytes | os.PathLike[str])
@@ -188,7 +192,7 @@ class Pool:
                     if worker:
                         worker.discard()
                     worker = self._workers[slot] = _Worker()
-            outcome = worker.do(job, self._settings.timeout)
+            outcome = worker.do(job, self._timeout(job))
         except Exception as error:
             return Failed(f"the analysis cannot start ({error})", lasting=False)
         if worker.ready:
@@ -196,6 +200,13 @@ class Pool:
         else:
             self._false_starts.append(outcome)
         return outcome
+
+    def _timeout(self, job: Job) -> float:
+        """Longer for a large file, which may have to be searched for its sound first."""
+        size = 0
+        with suppress(OSError, ValueError):
+            size = os.path.getsize(job.path)  # noqa: PTH202
+        return self._settings.timeout * (1 + size // _BYTES_PER_TIMEOUT)
 
 
 def analyse_files(

@@ -8,11 +8,13 @@ from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import mixcore
 from beetsplug.timbre import fields
-from beetsplug.timbre.demo.music import write_album
+from beetsplug.timbre.demo.music import write_album, write_track
+from mixcore.synth import synthesise
 from tests.support.trouble import wait_until
 
 resource = pytest.importorskip("resource", reason="these faults are made with POSIX signals")
@@ -68,10 +70,12 @@ def test_an_import_outlives_its_workers(beet, trouble, tmp_path):
     assert set(beet.attribute(fields.MODEL)) == {2, 3, 4, 5}
 
 
-def test_a_slow_start_is_no_hang(beet, album, trouble):
-    beet.configure(timbre={"timeout": 2})
-    beet.env["SLOW_START"] = "3"
-    assert "4 tracks analysed" in beet("import", "-A", album).stderr
+def test_neither_a_slow_start_nor_a_long_file_is_a_hang(beet, trouble, tmp_path):
+    write_track(tmp_path / "long.flac", np.tile(synthesise("rock", 1, 1, seconds=5), 20))
+    beet.configure(timbre={"timeout": 3, "seconds": "all"})
+    beet.env |= {"SLOW_START": "4", "SLOW_BLOCKS": "0.5"}
+    assert "1 track analysed" in beet("import", "-A", tmp_path / "long.flac").stderr
+    assert len(trouble.pids("block")) * 0.5 > 3
 
 
 def test_workers_that_cannot_start_are_given_up(beet, album, trouble):
@@ -132,13 +136,17 @@ def test_a_lock_that_passes_is_waited_for(beet, album):
 
 
 def test_a_full_disk(beet, album):
-    beet.add(album)
-    beet.sql("VACUUM")
-    full = limited(resource.RLIMIT_FSIZE, beet.database.stat().st_size)
-    assert "cannot use the library's database" in beet.error("timbre", **full)
+    beet("import", "-A", album)
+    models = beet.attribute(fields.MODEL)
+    sounds = [path.read_bytes() for path in beet.paths().values()]
+    beet.configure(timbre={"write": True})
+    beet.env["PYTHONDONTWRITEBYTECODE"] = "1"  # Python would leave empty .pyc files.
+    told = beet.error("timbre", "--force", **limited(resource.RLIMIT_FSIZE, 0))
+    assert "cannot write the model to" in told
+    assert "cannot use the library's database" in told
     assert beet.sql("PRAGMA integrity_check") == [("ok",)]
-    beet("timbre")
-    assert len(beet.attribute(fields.MODEL)) == 4
+    assert beet.attribute(fields.MODEL) == models
+    assert [path.read_bytes() for path in beet.paths().values()] == sounds
 
 
 def test_an_install_where_nothing_can_be_cached(beet, album, tmp_path):

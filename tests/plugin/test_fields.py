@@ -48,7 +48,12 @@ def test_sql_and_python_agree(scored, query, expected):
 
 @pytest.mark.parametrize(
     ("query", "expected"),
-    [("album_novelty:0.9..", "cd"), ("album_novel:true", "d"), ("^album_novel:true", "abc")],
+    [
+        ("album_novelty:0.9..", "cd"),
+        ("album_novel:true", "d"),
+        ("^album_novel:true", "abc"),
+        ("novel:true", "d"),
+    ],
 )
 def test_album_queries(scored, query, expected):
     assert "".join(sorted(scored.lines("ls", "-a", "-f", "$album", query))) == expected

@@ -9,6 +9,7 @@ import pytest
 
 from beetsplug.timbre import fields
 from beetsplug.timbre.demo.music import FOREIGN_STYLE, write_album
+from tests.support.library import STOCKED_TRACKS
 
 UNLIKE = "unlike your library"
 
@@ -22,6 +23,10 @@ def foreign(tmp_path):
 def familiar(stocked, tmp_path):
     """Another album by an artist in the library."""
     return write_album(tmp_path / "in", "rock", 1, 3, tracks=3)
+
+
+def new_scores(beet):
+    return {id_ for id_ in beet.attribute(fields.NOVELTY) if id_ > STOCKED_TRACKS}
 
 
 def flags(beet):
@@ -40,9 +45,9 @@ def test_a_foreign_album_goes_whole_to_the_review_folder(stocked, foreign, famil
     assert len(stocked.attribute(fields.ERROR)) == 1
     assert flags(stocked) == ("1111", "1")
     assert len(list(stocked.directory.glob("Review/*/*"))) == 4
-    assert len(stocked.attribute(fields.NOVELTY)) == 6
-    assert len(stocked.lines("ls", "-a", "album_novelty:0.95..")) == 1
-    assert len(stocked.lines("ls", "-a", "album_novelty:..0.94")) == 1
+    assert len(new_scores(stocked)) == 6
+    assert len(stocked.lines("ls", "-a", "album_novelty:0.95..", "id:57..")) == 1
+    assert len(stocked.lines("ls", "-a", "album_novelty:..0.94", "id:57..")) == 1
 
     caches = {path: path.stat().st_mtime_ns for path in stocked.home.glob("*cache/points*")}
     assert caches
@@ -76,7 +81,7 @@ def test_singletons_get_their_own_verdicts(stocked, foreign, familiar):
     assert done.stdout.count("[A]pply") == 1
     assert done.stderr.count(f"timbre: {UNLIKE}") == 1
     assert stocked.attribute(fields.NOVEL) == {225: "1"}
-    assert set(stocked.attribute(fields.NOVELTY)) == {225, 226}
+    assert new_scores(stocked) == {225, 226}
 
 
 def test_reimports_and_duplicates_keep_their_state(stocked, foreign, tmp_path):
@@ -90,7 +95,7 @@ def test_reimports_and_duplicates_keep_their_state(stocked, foreign, tmp_path):
     assert not stocked.attribute(fields.ALBUM_NOVEL)
     import_as_duplicate("remove", foreign)
     assert flags(stocked) == ("111", "1")
-    assert len(stocked.attribute(fields.NOVELTY)) == 3
+    assert len(new_scores(stocked)) == 3
 
     stocked("novel", "--accept", "ambient")
     import_as_duplicate("remove", foreign)

@@ -13,6 +13,9 @@ def _bug(*arguments, **options):
 class SabotagePlugin(BeetsPlugin):
     def __init__(self):
         super().__init__()
+        self.register_listener("import_begin", self.strike)
+
+    def strike(self):
         for target in config["sabotage"].as_str_seq():
             owner, name = target.rsplit(".", 1)
             found = pkgutil.resolve_name(owner)

@@ -36,10 +36,25 @@ def _on_open(event, arguments):
                 os.kill(os.getpid(), {"crash": signal.SIGSEGV, "kill": signal.SIGKILL}[fault])
 
 
+def _slow_down(seconds):
+    from mixcore import analysis
+
+    def slowly(blocks):
+        for block in blocks:
+            _log("block")
+            time.sleep(seconds)
+            yield block
+
+    analyse = analysis.analyse_blocks
+    analysis.analyse_blocks = lambda blocks, fingerprint: analyse(slowly(blocks), fingerprint)
+
+
 if any("mixcore.worker" in word for word in sys.orig_argv):
     FOLDER = Path(os.environ["TROUBLE"])
     _log("start")
     time.sleep(float(os.environ.get("SLOW_START", 0)))
     if "FALSE_START" in os.environ:
         os._exit(3)
+    if "SLOW_BLOCKS" in os.environ:
+        _slow_down(float(os.environ["SLOW_BLOCKS"]))
     sys.addaudithook(_on_open)

@@ -8,7 +8,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from mixcore.arrays import Floats, Ints
-from mixcore.neighbors import directions, nearest
+from mixcore.neighbors import blend, directions, nearest
 
 Advance = Callable[[int], object]
 
@@ -16,8 +16,9 @@ Advance = Callable[[int], object]
 LANDMARKS = 10_000
 ANCHORS = 5
 STEPS = 600
+CANDIDATES = 25_000
 _STEPS_PER_REPORT = 50
-_BATCH = 1_000
+_GROUP_SIZE = 100
 
 
 def lay_out(points: Floats, *, advance: Advance = int, landmarks: int = LANDMARKS) -> Floats:
@@ -34,16 +35,27 @@ def lay_out(points: Floats, *, advance: Advance = int, landmarks: int = LANDMARK
     return _fill_square(positions)
 
 
-def neighbor_lists(points: Floats, k: int, *, advance: Advance = int) -> Ints:
-    """The rows of each point's k nearest others, nearest first. `advance` counts the points."""
-    lists = []
-    for start in range(0, len(points), _BATCH):
-        rows, _ = nearest(points[start : start + _BATCH], points, k + 1)
+def neighbor_lists(
+    points: Floats, k: int, *, advance: Advance = int, candidates: int = CANDIDATES
+) -> Ints:
+    """The rows of each point's k nearest others, nearest first. `advance` counts the points.
+
+    Exact up to `candidates` points. Beyond that, each group of similar points is compared with
+    only that many around its centre, so that time does not grow with the square.
+    """
+    lists = np.empty((len(points), min(k, len(points) - 1)), np.intp)
+    pivots = np.random.default_rng(0).permutation(len(points))[: len(points) // _GROUP_SIZE + 1]
+    group_of = nearest(points, points[pivots], 1)[0][:, 0]
+    for group in np.unique(group_of):
+        members = np.flatnonzero(group_of == group)
+        centre = blend(points[members], np.ones((1, len(members))))
+        around = np.sort(nearest(centre, points, candidates)[0][0])
+        rows = around[nearest(points[members], points[around], k + 1)[0]]
         # Among exact copies, a point need not come first in its own list.
-        is_self = rows == start + np.arange(len(rows))[:, None]
-        lists.append(np.take_along_axis(rows, is_self.argsort(kind="stable")[:, :-1], axis=1))
-        advance(len(rows))
-    return np.concatenate(lists)
+        others_first = (rows == members[:, None]).argsort(kind="stable")
+        lists[members] = np.take_along_axis(rows, others_first[:, :-1], axis=1)
+        advance(len(members))
+    return lists
 
 
 def _tsne(vectors: Floats, advance: Advance) -> Floats:

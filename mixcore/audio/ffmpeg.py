@@ -17,9 +17,8 @@ FORMATS = (
 )
 _DEMUXER_OPTIONS = {
     "format_whitelist": FORMATS,
-    "protocol_whitelist": "file",
-    # Otherwise FFmpeg searches an MP3's cover art, and seconds of a WAV, for other formats.
-    "formatprobesize": "65536",
+    "protocol_whitelist": "file,subfile",
+    # Otherwise FFmpeg searches seconds of a WAV for other formats.
     "max_probe_packets": "8",
 }
 # Otherwise opening a file decodes its cover art.
@@ -39,11 +38,10 @@ class FFmpegDecoder:
         self._path = path
         self._options = dict(_DEMUXER_OPTIONS)
         self._has_clock = True
+        self._first_byte = 0
         self._open()
         try:
-            if self._container.format.name == "wav" and self._understates_its_data():
-                self._options["ignore_length"] = "1"
-                self._rewind()
+            self._mend_header()
             self.duration = self._measure()
         except BaseException:
             self.close()
@@ -65,7 +63,7 @@ class FFmpegDecoder:
     def _open(self) -> None:
         try:
             self._container = av.open(
-                f"file:{self._path}",
+                _url(self._path),
                 options=_DECODER_OPTIONS,
                 container_options=self._options,
                 metadata_errors="ignore",
@@ -85,6 +83,19 @@ class FFmpegDecoder:
         """Opening the file again is the one way back that works in every format."""
         self.close()
         self._open()
+        if self._first_byte:
+            self._container.seek(self._first_byte, unsupported_byte_offset=True)
+
+    def _mend_header(self) -> None:
+        """Get past the two kinds of header that hide a file's sound from FFmpeg."""
+        kind = self._container.format.name
+        if kind == "wav" and self._understates_its_data():
+            self._options["ignore_length"] = "1"
+            self._rewind()
+        elif kind == "mpc8" and not any(self._packets()):
+            # A truncated Musepack file points to a seek table past its end. AP is an audio packet.
+            with self._path.open("rb") as file:
+                self._first_byte = max(file.read(256).find(b"AP"), 0)
 
     def _measure(self) -> float:
         """The real duration, from the last packets, all the packets, or else all the sound."""
@@ -164,6 +175,16 @@ class FFmpegDecoder:
 
     def _end(self, packet: av.Packet) -> float:
         return self._time(packet) + (packet.duration or 0) * self._tick
+
+
+def _url(path: Path) -> str:
+    """The file without its ID3 tag, behind whose cover art FFmpeg can only guess the format."""
+    with path.open("rb") as file:
+        header = file.read(10)
+    if not header.startswith(b"ID3"):
+        return f"file:{path}"
+    size = sum((byte & 0x7F) << 7 * place for place, byte in enumerate(header[:5:-1]))
+    return f"subfile,,start,{len(header) + size},end,0,,:file:{path}"
 
 
 def _decode(packets: Iterable[av.Packet]) -> Iterator[av.AudioFrame]:

@@ -1,13 +1,16 @@
 """Each kind of file gives good blocks or a specific reason."""
 
 import os
+import shutil
 import struct
+import subprocess
 import sys
 from pathlib import Path
 
 import av
 import numpy as np
 import pytest
+from mutagen.id3 import APIC, ID3
 from mutagen.ogg import OggPage
 
 from mixcore.audio import ffmpeg, open_recording
@@ -63,6 +66,16 @@ def test_every_format_is_sampled_at_the_same_places(tmp_path, name, codec, rate)
     found = np.array([locate(block, music(45)) for block in read_blocks(path, 20)])
     assert found[:, 0] == pytest.approx([8.5, 26.5], abs=0.1)
     assert found[:, 1].min() > 0.9
+
+
+@pytest.mark.skipif(not shutil.which("mpcenc"), reason="mpcenc is not on the PATH")
+def test_musepack_whole_and_truncated(tmp_path):
+    source = write(tmp_path / "a.wav", np.tile(music(30, rate=44_100), (2, 1)).T, 44_100)
+    path = tmp_path / "a.mpc"
+    subprocess.run(["mpcenc", "--silent", source, path], check=True, capture_output=True)
+    assert_is_from(read_blocks(path, 10), music(30), seconds=10)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    assert_is_from(read_blocks(path, 10), music(30), seconds=10)
 
 
 def test_dsf(tmp_path):
@@ -245,6 +258,17 @@ def test_any_name(tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)
     write(Path("a.wav"), music(2)).rename(os.fsdecode(name))
     assert_is_from(read_blocks(name), music(2), seconds=2)
+
+
+@pytest.mark.parametrize(
+    ("source", "codec", "name"), [("a.mp3", "libmp3lame", "b,,.flac"), ("a.flac", "flac", "b.mp3")]
+)
+def test_a_wrong_suffix_and_a_huge_id3_tag(tmp_path, source, codec, name):
+    path = encode(tmp_path / source, codec, music(3)).rename(tmp_path / name)
+    tag = ID3()
+    tag.add(APIC(data=np.random.default_rng(0).bytes(2_000_000)))
+    tag.save(path)
+    assert_is_from(read_blocks(path), music(3), seconds=3)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from mixcore import layout
 from mixcore.analysis import analyse_blocks
 from mixcore.embedding import embed
 from mixcore.model import Fingerprint
-from mixcore.neighbors import distances
+from mixcore.neighbors import blend, distances
 from mixcore.space import Space
 from mixcore.synth import synthesise
 from mixcore.tags import Tags
@@ -51,3 +51,11 @@ def test_neighbors_are_the_nearest_others(points):
     np.fill_diagonal(matrix, np.inf)
     found = np.take_along_axis(matrix, lists, axis=1)
     np.testing.assert_allclose(found, np.sort(matrix)[:, :5], atol=1e-4)
+
+
+def test_few_candidates_find_most_neighbors(points):
+    mixes = np.random.default_rng(0).dirichlet(np.full(len(points), 0.02), 3_000)
+    many = blend(points, mixes)
+    exact = layout.neighbor_lists(many, 5)
+    quick = layout.neighbor_lists(many, 5, candidates=750)
+    assert (exact[:, :, None] == quick[:, None]).any(axis=2).mean() > 0.85

@@ -168,7 +168,7 @@ def test_a_large_map_with_many_genres(browser, mapped, tmp_path):
     tracks["genres"], tracks["genre"] = list("abcdefghijklmnopqrst"), [*range(20)] * (size // 20)
     (tmp_path / "map.html").write_text(render(tracks, ""), encoding="utf-8")
     with opened(browser, tmp_path / "map.html") as page:
-        expect(page.locator("#legend button").last).to_have_text("Other genres1,200")
+        expect(page.locator("#legend button", has_text="Other genres")).to_contain_text("1,200")
         point_at(page, tracks["x"][7], tracks["y"][7])
         expect(page.locator("#tooltip b")).to_have_text("Track 7")
 

@@ -15,7 +15,7 @@ from beetsplug.timbre.library_map.table import describe
 from beetsplug.timbre.selection import matching_ids
 from mixcore import layout
 
-# The search for neighbours takes time with the square of this.
+# Beyond this, the page is too heavy for a browser.
 MAX_TRACKS = 150_000
 NEIGHBORS = 8
 

@@ -19,7 +19,7 @@ from mixcore.model import TrackModel
 from mixcore.tags import Tags, labels
 
 SUFFIXES = {".aiff", ".flac", ".m4a", ".mp3", ".ogg", ".opus", ".wav"}
-_ANALYSIS_SOURCES = "analysis.py", "audio/*", "features.py", "mixture/*", "model.py", "texture*"
+_ANALYSIS_SOURCES = "analysis.py audio/* features.py mixture/* model.py texture/*"
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def load(folder: Path, *, seconds: float | None = 30) -> Collection:
 def _model_texts(paths: list[Path], seconds: float | None) -> list[str]:
     """Analyse the files, or reuse what the same code made of the same files."""
     key = hashlib.sha256(repr([seconds, [(p, p.stat().st_mtime) for p in paths]]).encode())
-    for pattern in _ANALYSIS_SOURCES:
+    for pattern in _ANALYSIS_SOURCES.split():
         for source in sorted(Path(mixcore.__file__).parent.glob(pattern)):
             key.update(source.read_bytes() if source.is_file() else b"")
     cache = Path(gettempdir()) / f"timbre-benchmark-{key.hexdigest()[:16]}.json"

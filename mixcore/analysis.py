@@ -10,21 +10,27 @@ from mixcore.audio import open_recording
 from mixcore.features import log_mel, mfcc, power_spectrogram
 from mixcore.mixture.learner import MixtureLearner
 from mixcore.model import Fingerprint, TrackModel
-from mixcore.texture import block_texture
+from mixcore.texture.block import block_texture
+from mixcore.texture.groups import TEXTURE_LENGTH
+
+DEFAULT_SECONDS = 30
 
 
-def analyse(path: str | bytes | PathLike[str], *, seconds: float | None = 30) -> TrackModel:
+def analyse(
+    path: str | bytes | PathLike[str], *, seconds: float | None = DEFAULT_SECONDS
+) -> TrackModel:
     """Model `seconds` of the file, or all of it for None. Raises AudioError."""
     with open_recording(path) as recording:
         return analyse_blocks(recording.blocks(seconds), recording.fingerprint)
 
 
 def analyse_blocks(blocks: Iterable[Floats], fingerprint: Fingerprint) -> TrackModel:
-    """Model stretches of mono 22,050 Hz sound, holding one at a time."""
+    """Model stretches of 1 to 15 s of mono 22,050 Hz sound, holding one at a time."""
     learner = MixtureLearner()
-    textures = []
+    texture, heard = np.zeros(TEXTURE_LENGTH), 0
     for block in blocks:
         log_bands = log_mel(power_spectrogram(block))
         learner.add(mfcc(log_bands))
-        textures.append(block_texture(log_bands))
-    return TrackModel(learner.finish(), np.mean(textures, axis=0), fingerprint)
+        texture += len(block) * block_texture(block, log_bands)
+        heard += len(block)
+    return TrackModel(learner.finish(), texture / heard, fingerprint)

@@ -20,11 +20,15 @@ POWER_FLOOR = 1e-6
 
 
 def power_spectrogram(
-    samples: Floats, *, frame_length: int = FRAME_LENGTH, hop_length: int = HOP_LENGTH
+    samples: Floats,
+    *,
+    frame_length: int = FRAME_LENGTH,
+    hop_length: int = HOP_LENGTH,
+    bins: int | None = None,
 ) -> Floats:
-    """Hann-windowed power spectra, shape (frames, frame_length // 2 + 1)."""
+    """Hann-windowed power spectra, shape (frames, bins), by default up to half the sample rate."""
     frames = sliding_window_view(samples, frame_length)[::hop_length]
-    return np.abs(fft.rfft(frames * _hann(frame_length))) ** 2
+    return np.abs(fft.rfft(frames * _hann(frame_length))[:, :bins]) ** 2
 
 
 def log_mel(power: Floats) -> Floats:
@@ -33,9 +37,14 @@ def log_mel(power: Floats) -> Floats:
     return np.log(bands + POWER_FLOOR * bands.mean() + np.finfo(np.float32).tiny)
 
 
+def cepstrum(log_bands: Floats) -> Floats:
+    """The orthonormal cosine transform of each frame, shape (frames, N_MELS)."""
+    return log_bands @ _cosine_basis()
+
+
 def mfcc(log_bands: Floats) -> Floats:
     """Cepstral coefficients 1 to 20, shape (frames, N_MFCC). Coefficient 0 is the level."""
-    return log_bands @ _cosine_basis()
+    return cepstrum(log_bands)[:, 1 : N_MFCC + 1]
 
 
 def zero_crossing_rate(samples: Floats) -> Floats:
@@ -55,12 +64,8 @@ def spectral_centroid(power: Floats) -> Floats:
 def mel_filters() -> Floats:
     """Triangles of height 1, even on the scale of Balkema's equation 3; shape (bins, N_MELS)."""
     top = 2595 * np.log10(1 + MAX_FREQUENCY / 700)
-    return triangular_filters(700 * (10 ** (np.linspace(0, top, N_MELS + 2) / 2595) - 1))
-
-
-def triangular_filters(corners: Floats, *, frame_length: int = FRAME_LENGTH) -> Floats:
-    """One triangle for each three consecutive frequencies; shape (bins, len(corners) - 2)."""
-    frequencies = fft.rfftfreq(frame_length, 1 / SAMPLE_RATE)
+    corners = 700 * (10 ** (np.linspace(0, top, N_MELS + 2) / 2595) - 1)
+    frequencies = fft.rfftfreq(FRAME_LENGTH, 1 / SAMPLE_RATE)
     triangles = [np.interp(frequencies, at, [0, 1, 0]) for at in sliding_window_view(corners, 3)]
     return np.stack(triangles, axis=1).astype(np.float32)
 
@@ -72,4 +77,4 @@ def _hann(length: int) -> Floats:
 
 @cache
 def _cosine_basis() -> Floats:
-    return fft.dct(np.eye(N_MELS, dtype=np.float32), norm="ortho")[:, 1 : N_MFCC + 1].copy()
+    return fft.dct(np.eye(N_MELS, dtype=np.float32), norm="ortho")

@@ -1,21 +1,31 @@
-"""One track's model and its text format."""
+"""One track's model and its text format, which docs/model-format.md specifies."""
 
 import base64
 import struct
 import zlib
 from dataclasses import dataclass
+from functools import cache
 from typing import Self
 
 import numpy as np
 
-from mixcore.arrays import Floats
+from mixcore.arrays import Floats, Ints
 from mixcore.errors import ModelError
-from mixcore.mixture.gaussian import Mixture
+from mixcore.mixture.gaussian import MAX_COMPONENTS, Mixture
+from mixcore.texture.groups import GROUP_SIZES
 
 PREFIX = "tm1."
+# The prefix and the checksum, which are enough to tell models apart.
 HEAD_LENGTH = len(PREFIX) + 8
 MAX_LENGTH = 4_000
-_HEADER = struct.Struct("<d8sB")
+DIMENSIONS = 20
+_HEADER = struct.Struct("<I8sB")
+_BITS = 6
+_LEVELS = 2**_BITS - 1
+_PLACES = 2.0 ** np.arange(_BITS - 1, -1, -1, dtype=np.float32)
+# No sound comes near these, and larger values would overflow a distance.
+_MAX_VALUE = 500
+_MAX_LOG = 30
 
 
 @dataclass(frozen=True)
@@ -23,36 +33,86 @@ class Fingerprint:
     """Enough of a recording to tell whether its audio has been replaced."""
 
     duration: float
+    """In seconds, to two decimals."""
     digest: bytes
+    """Eight bytes."""
 
 
 @dataclass(frozen=True, eq=False)
 class TrackModel:
-    """How one track sounds."""
+    """How one track sounds: a mixture over its MFCC frames, and how the sound moves in time."""
 
     mixture: Mixture
     texture: Floats
     fingerprint: Fingerprint
 
     def to_text(self) -> str:
-        m = self.mixture
-        values = np.concatenate([m.weights, m.means.ravel(), m.variances.ravel(), self.texture])
-        header = _HEADER.pack(self.fingerprint.duration, self.fingerprint.digest, len(m.weights))
-        payload = header + values.astype("<f2").tobytes()
-        return f"{PREFIX}{zlib.crc32(payload):08x}{base64.b64encode(payload).decode()}"
+        """The model as ASCII, with each number rounded to one of 64 levels."""
+        mixture, fingerprint = self.mixture, self.fingerprint
+        logs = np.log(np.append(mixture.weights, mixture.variances)).clip(-_MAX_LOG, _MAX_LOG)
+        values = np.concatenate([logs, mixture.means.T.ravel(), self.texture])
+        header = _HEADER.pack(round(100 * fingerprint.duration), fingerprint.digest, len(mixture))
+        payload = header + _quantize(values, _run_lengths(len(mixture)))
+        return _head(payload) + base64.b64encode(payload).decode()
 
     @classmethod
     def from_text(cls, text: str) -> Self:
-        if len(text) > MAX_LENGTH or not text.startswith(PREFIX):
-            raise ModelError("not a model")
-        try:
-            payload = base64.b64decode(text[HEAD_LENGTH:], validate=True)
-            duration, digest, k = _HEADER.unpack_from(payload)
-        except (ValueError, struct.error) as error:
-            raise ModelError("damaged model") from error
-        if f"{zlib.crc32(payload):08x}" != text[len(PREFIX) : HEAD_LENGTH]:
-            raise ModelError("damaged model")
-        values = np.frombuffer(payload, "<f2", offset=_HEADER.size).astype(np.float32)
-        weights, means, variances, texture = np.split(values, [k, 21 * k, 41 * k])
-        mixture = Mixture(weights / weights.sum(), means.reshape(k, 20), variances.reshape(k, 20))
-        return cls(mixture, texture, Fingerprint(duration, digest))
+        """Read what `to_text` wrote. Anything else raises ModelError."""
+        payload = _payload(text)
+        centiseconds, digest, count = _HEADER.unpack_from(payload)
+        if not 1 <= count <= MAX_COMPONENTS:
+            raise ModelError("the model has an impossible number of components")
+        values = _dequantize(payload[_HEADER.size :], _run_lengths(count))
+        means_at, texture_at = count * (1 + DIMENSIONS), count * (1 + 2 * DIMENSIONS)
+        if np.abs(values[:means_at]).max() > _MAX_LOG:
+            raise ModelError("the model has an impossible weight or variance")
+        sizes = np.exp(values[:means_at])
+        mixture = Mixture(
+            weights=sizes[:count] / sizes[:count].sum(),
+            means=values[means_at:texture_at].reshape(DIMENSIONS, count).T,
+            variances=sizes[count:].reshape(count, DIMENSIONS),
+        )
+        return cls(mixture, values[texture_at:], Fingerprint(centiseconds / 100, digest))
+
+
+def _head(payload: bytes) -> str:
+    return f"{PREFIX}{zlib.crc32(payload):08x}"
+
+
+def _payload(text: str) -> bytes:
+    if len(text) > MAX_LENGTH or not text.startswith(PREFIX):
+        raise ModelError("not a model of this version")
+    try:
+        payload = base64.b64decode(text[HEAD_LENGTH:], validate=True)
+    except ValueError as error:
+        raise ModelError("the model is damaged") from error
+    if len(payload) < _HEADER.size or _head(payload) != text[:HEAD_LENGTH]:
+        raise ModelError("the model is damaged")
+    return payload
+
+
+@cache
+def _run_lengths(count: int) -> Ints:
+    """The values come in runs that share a range: see `to_text` for their order."""
+    return np.array([count, count * DIMENSIONS, *[count] * DIMENSIONS, *GROUP_SIZES.values()])
+
+
+def _quantize(values: Floats, runs: Ints) -> bytes:
+    starts = np.cumsum(runs) - runs
+    low, high = np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts)
+    shares = (values - low.repeat(runs)) / np.maximum(high - low, 1e-9).repeat(runs)
+    levels = np.round(_LEVELS * shares).astype(np.uint8)
+    bits = np.unpackbits(levels[:, None], axis=1)[:, -_BITS:]
+    return np.array([low, high], "<f2").tobytes() + np.packbits(bits).tobytes()
+
+
+def _dequantize(data: bytes, runs: Ints) -> Floats:
+    levels_at, bit_count = 4 * len(runs), _BITS * int(runs.sum())
+    if len(data) != levels_at + (bit_count + 7) // 8:
+        raise ModelError("the model has the wrong length")
+    ranges = np.frombuffer(data[:levels_at], "<f2").astype(np.float32)
+    if not (np.abs(ranges) <= _MAX_VALUE).all():
+        raise ModelError("the model holds an impossible number")
+    low, high = ranges.reshape(2, -1).repeat(runs, axis=1)
+    bits = np.unpackbits(np.frombuffer(data[levels_at:], np.uint8), count=bit_count)
+    return low + (high - low) * (bits.reshape(-1, _BITS) @ _PLACES / _LEVELS)

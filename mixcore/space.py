@@ -1,47 +1,46 @@
-"""The library's learned distance."""
+"""The library's space, in which `neighbors` measures distances."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
-from mixcore.arrays import Floats
-from mixcore.neighbors import row_blocks, smallest, unit
-from mixcore.tags import Tags, groups
+from mixcore.arrays import Floats, from_fields
+from mixcore.hubs import MAX_ANCHORS, Anchors
+from mixcore.metric import Metric
+from mixcore.sampling import spread_sample
+from mixcore.tags import Tags
 
-REVISION = 1
+# Raise this when a space or a detector that was saved earlier would place tracks differently.
+REVISION = 2
 
 
 @dataclass(frozen=True)
 class Space:
-    mean: Floats
-    projection: Floats
-    anchors: Floats
+    """A learned metric with its correction for hubs."""
+
+    metric: Metric
+    anchors: Anchors
 
     @classmethod
     def fit(cls, vectors: Floats, tags: Tags) -> Self:
-        mean, scale = vectors.mean(axis=0), vectors.std(axis=0) + 1e-3
-        z = (vectors - mean) / scale
-        g = groups(tags.artist)
-        sums = np.zeros((g.max() + 1, z.shape[1]))
-        np.add.at(sums, g, z)
-        r = z - (sums / np.bincount(g)[:, None])[g]
-        values, axes = np.linalg.eigh(r.T @ r / len(z) + 0.4 * np.eye(z.shape[1]))
-        white = axes / np.sqrt(values)
-        y = z @ white
-        projection = (white @ np.linalg.eigh(y.T @ y)[1][:, -32:] / scale[:, None]).astype("f4")
-        return cls(mean, projection, unit((vectors - mean) @ projection)[:2000])
+        """Learn from one track or more. Of a large library, give a `spread_sample`."""
+        # Genre tags are left out: coarse or wrong ones cost more than good ones gain.
+        tags = replace(tags, genre=np.zeros_like(tags.genre))
+        metric = Metric.fit(vectors, tags, emphasis=0.5)
+        rows = spread_sample(tags, MAX_ANCHORS)
+        return cls(metric, Anchors.fit(metric.directions(vectors[rows]), tags.artist[rows]))
 
-    def place(self, vectors: Floats) -> Floats:
-        u = unit((vectors - self.mean) @ self.projection)
-        blocks = row_blocks(len(u), len(self.anchors))
-        near = np.concatenate([smallest(1 - u[b] @ self.anchors.T, 20)[1] for b in blocks])
-        return np.column_stack([u, (near.mean(axis=1) + 0.01) ** -0.5]).astype(np.float32)
+    def place(self, vectors: Floats, tags: Tags | None = None) -> Floats:
+        """The tracks' points: each a direction and a stretch that depend on no other of them."""
+        artists = (tags or Tags.unknown(len(vectors))).artist
+        directions = self.metric.directions(vectors)
+        return np.column_stack([directions, self.anchors.stretch(directions, artists)])
 
-    def to_arrays(self) -> dict[str, Floats]:
-        return dict(vars(self))
+    def to_arrays(self) -> dict[str, Any]:
+        return vars(self.metric) | vars(self.anchors)
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Floats]) -> Self:
-        return cls(arrays["mean"], arrays["projection"], arrays["anchors"])
+    def from_arrays(cls, arrays: Mapping[str, Any]) -> Self:
+        return cls(from_fields(Metric, arrays), from_fields(Anchors, arrays))

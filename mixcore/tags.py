@@ -8,7 +8,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-from mixcore.arrays import Ints, Mask
+from mixcore.arrays import Floats, Ints, Mask
 
 UNKNOWN = 0
 _PLACEHOLDERS = frozenset(
@@ -41,6 +41,18 @@ def groups(labels: Ints) -> Ints:
     """Number the labels from 0, with each unknown one in a group of its own."""
     apart = np.where(labels == UNKNOWN, -1 - np.arange(len(labels)), labels)
     return np.unique(apart, return_inverse=True)[1]
+
+
+def group_means(values: Floats, members: Ints) -> Floats:
+    """The mean of the rows of each group, for groups numbered from 0."""
+    sizes = np.bincount(members)
+    sums = np.add.reduceat(values[np.argsort(members, kind="stable")], np.cumsum(sizes) - sizes)
+    return (sums.T / sizes.astype(values.dtype)).T
+
+
+def alike(a: Ints, b: Ints) -> Mask:
+    """Which labels of `a` are known and equal to which of `b`, shape (len(a), len(b))."""
+    return np.where(a == UNKNOWN, -1, a)[:, None] == b
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,10 @@
+"""One module per `beet` command: its options, and a late import of its work."""
+
+from beets.ui import Subcommand
+
+from beetsplug.timbre.commands import evaluate, library_map, novel, similar, simplaylist, timbre
+
+
+def all_commands() -> list[Subcommand]:
+    modules = timbre, novel, similar, simplaylist, evaluate, library_map
+    return [module.command() for module in modules]

@@ -1,0 +1,64 @@
+"""Keeps any track from being everyone's neighbour.
+
+Each track gets a stretch of at least 1 that multiplies its distances. It is just large enough that
+only a few tracks of a sample, the anchors, have it among their nearest: both among all tracks and
+among those of other artists.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from mixcore.arrays import Floats, Ints
+from mixcore.neighbors import row_blocks
+from mixcore.tags import alike
+
+MAX_ANCHORS = 2_000
+_NEAREST = 5
+_MAX_OCCURRENCES = 8
+_ROUNDS = 4
+# Below this cosine distance, two tracks are the same recording.
+_SAME = 1e-4
+_OUT_OF_REACH = np.float32(1e6)
+
+
+@dataclass(frozen=True)
+class Anchors:
+    """`reach`, shape (2, n), is how far each anchor's nearest lie: of all, and of other artists."""
+
+    directions: Floats
+    artists: Ints
+    reach: Floats
+
+    @classmethod
+    def fit(cls, directions: Floats, artists: Ints) -> Self:
+        views = _views(directions, artists, directions, artists)
+        stretch, reach = np.ones(len(directions), np.float32), np.zeros((2, len(directions)))
+        # Pushing one hub away lets the next one in, so repeat.
+        for _ in range(_ROUNDS if len(directions) > _MAX_OCCURRENCES else 0):
+            reach = np.partition(views * stretch, _NEAREST)[..., _NEAREST]
+            reach[reach >= _OUT_OF_REACH] = 0
+            stretch = _stretch(views, reach)
+        return cls(directions, artists, reach.astype(np.float32))
+
+    def stretch(self, directions: Floats, artists: Ints) -> Floats:
+        """The factor for each track, shape (n,)."""
+        parts = [
+            _stretch(_views(directions[b], artists[b], self.directions, self.artists), self.reach)
+            for b in row_blocks(len(directions), 4 * len(self.directions))
+        ]
+        return np.concatenate(parts)
+
+
+def _views(directions: Floats, artists: Ints, anchors: Floats, anchor_artists: Ints) -> Floats:
+    """Cosine distances to all anchors and to other artists' anchors, shape (2, n, anchors)."""
+    views = np.stack([1 - directions @ anchors.T] * 2)
+    views[:, views[0] < _SAME] = _OUT_OF_REACH
+    views[1, alike(artists, anchor_artists)] = _OUT_OF_REACH
+    return views
+
+
+def _stretch(views: Floats, reach: Floats) -> Floats:
+    rank = -min(_MAX_OCCURRENCES + 1, reach.shape[1])
+    return np.partition(reach[:, None] / views, rank)[..., rank].max(axis=0, initial=1)

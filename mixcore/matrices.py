@@ -1,0 +1,12 @@
+"""Linear algebra that the texture and the embedding share."""
+
+import numpy as np
+
+from mixcore.arrays import Floats
+
+
+def log_covariance(covariances: Floats) -> Floats:
+    """The upper triangle of each matrix logarithm, where covariances compare as plain vectors."""
+    values, axes = np.linalg.eigh(covariances)
+    logs = (axes * np.log(np.maximum(values, 0) + 0.01)[..., None, :]) @ axes.mT
+    return logs[..., *np.triu_indices(covariances.shape[-1])]

@@ -1,0 +1,100 @@
+"""Learns from a library which differences of sound matter.
+
+What varies among the tracks of one artist, one genre or one neighbourhood is scaled down, and the
+directions in which the library still spreads most are kept: a shrunk linear discriminant.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from mixcore.arrays import Floats, Ints
+from mixcore.embedding import FEATURE_WEIGHTS
+from mixcore.neighbors import smallest, unit
+from mixcore.sampling import spread_sample
+from mixcore.tags import Tags, alike, group_means, groups
+
+AXES = 48
+_PRINCIPAL_AXES = 300
+_SHRINKAGE = 0.45
+# What a track counts for as evidence of each kind, where a track of a known artist counts 1.
+_GENRE_EVIDENCE = 1.5
+_NEIGHBOR_EVIDENCE = 0.3
+_NEIGHBORS = 5
+_NEIGHBOR_SAMPLE = 2_000
+_MIN_SPREAD = 0.01
+_MAX_DEVIATIONS = 5
+
+
+@dataclass(frozen=True)
+class Metric:
+    """Each feature's mean and spread, shape (D,), and a projection, shape (D, AXES)."""
+
+    mean: Floats
+    spread: Floats
+    projection: Floats
+
+    @classmethod
+    def fit(cls, vectors: Floats, tags: Tags, *, emphasis: float) -> Self:
+        """Each axis is scaled by its power to tell music apart, raised to `emphasis`."""
+        mean, spread = vectors.mean(axis=0), vectors.std(axis=0) + np.float32(_MIN_SPREAD)
+        weighted = _standardize(vectors, mean, spread) * FEATURE_WEIGHTS
+        basis = _principal_axes(weighted)
+        scores = weighted @ basis
+        total = scores.T @ scores / len(scores)
+        noise = _scatter_within(scores, tags.artist)
+        noise += _GENRE_EVIDENCE * _scatter_within(scores, tags.genre)
+        draft = scores @ _discriminant(total, noise, emphasis=0.25)
+        noise += _NEIGHBOR_EVIDENCE * len(scores) * _scatter_of_neighbors(scores, draft, tags)
+        projection = FEATURE_WEIGHTS[:, None] * basis @ _discriminant(total, noise, emphasis)
+        return cls(mean, spread, projection)
+
+    def directions(self, vectors: Floats) -> Floats:
+        """Unit vectors, shape (n, AXES), whose cosines measure likeness."""
+        projected = _standardize(vectors, self.mean, self.spread) @ self.projection
+        # The library's very centre needs a direction too.
+        return unit(projected + np.float32(1e-6))
+
+    def remoteness(self, vectors: Floats) -> Floats:
+        """The mean squared deviation from the library over all features: about 1 within it."""
+        return ((vectors - self.mean) / self.spread) ** 2 @ FEATURE_WEIGHTS**2 / len(self.mean)
+
+
+def _standardize(vectors: Floats, mean: Floats, spread: Floats) -> Floats:
+    return ((vectors - mean) / spread).clip(-_MAX_DEVIATIONS, _MAX_DEVIATIONS)
+
+
+def _principal_axes(rows: Floats) -> Floats:
+    """Orthonormal columns, found on whichever side of the matrix is shorter."""
+    if len(rows) >= rows.shape[1]:
+        return np.linalg.eigh(rows.T @ rows)[1][:, -_PRINCIPAL_AXES:]
+    mixes = np.linalg.eigh(rows @ rows.T)[1][:, -_PRINCIPAL_AXES:]
+    return np.linalg.qr(rows.T @ mixes[:, ::-1])[0]
+
+
+def _scatter_within(scores: Floats, labels: Ints) -> Floats:
+    members = groups(labels)
+    offsets = scores - group_means(scores, members)[members]
+    return offsets.T @ offsets
+
+
+def _scatter_of_neighbors(scores: Floats, draft: Floats, tags: Tags) -> Floats:
+    """How a track differs from its nearest by other artists. This needs no tags."""
+    rows = spread_sample(tags, _NEIGHBOR_SAMPLE)
+    scores, draft, artists = scores[rows], unit(draft[rows]), groups(tags.artist[rows]) + 1
+    nearest, costs = smallest(
+        np.where(alike(artists, artists), np.inf, -draft @ draft.T), _NEIGHBORS
+    )
+    offsets = (scores[:, None] - scores[nearest])[np.isfinite(costs)]
+    return offsets.T @ offsets / max(len(offsets), 1)
+
+
+def _discriminant(total: Floats, noise: Floats, emphasis: float) -> Floats:
+    """The AXES columns with the most total variance per unit of shrunk noise."""
+    shape = noise * len(FEATURE_WEIGHTS) / (np.trace(noise) + 1e-6)
+    shrunk = (1 - _SHRINKAGE) * shape + _SHRINKAGE * np.eye(len(noise))
+    whitening = np.linalg.inv(np.linalg.cholesky(shrunk)).T
+    powers, axes = np.linalg.eigh(whitening.T @ total @ whitening)
+    best = whitening @ axes[:, -AXES:] * np.maximum(powers[-AXES:], 0) ** emphasis
+    return np.pad(best, [(0, 0), (AXES - best.shape[1], 0)]).astype(np.float32)

@@ -37,7 +37,7 @@ def same_fit(a, b):
 
 
 def assert_points_are_current(lib, index):
-    expected = index.space.place(read_vectors(lib, index.ids))
+    expected = index.space.place(read_vectors(lib, index.ids), index.tags)
     np.testing.assert_allclose(index.points, expected, rtol=1e-3, atol=1e-3)
 
 
@@ -107,7 +107,7 @@ def test_another_model_under_the_same_id_is_noticed(stocked, lib, journal):
         open_index(lib)
         set_model(stocked, 1, texts[200])
         index = open_index(lib)
-    np.testing.assert_allclose(index.points[0], index.points[199], atol=1e-3)
+    assert_points_are_current(lib, index)
 
 
 @pytest.mark.parametrize("column", ["artist", "genres"])
@@ -115,6 +115,7 @@ def test_many_tag_edits_bring_a_new_fit_and_few_do_not(stocked, lib, column):
     before = open_index(lib)
     stocked.sql(f"UPDATE items SET {column} = 'Other' WHERE id % 30 = 0")
     assert same_fit(before, open_index(lib))
+    assert_points_are_current(lib, open_index(lib))
     stocked.sql(f"UPDATE items SET {column} = 'Other' WHERE id % 5 = 0")
     edited = open_index(lib)
     shutil.rmtree(cache.folder(lib))

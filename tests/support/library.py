@@ -27,8 +27,8 @@ def _built_once(tmp_path_factory, name, write_music, start=None):
             draft = tmp_path_factory.mktemp("draft")
             beet = Beet(shutil.copytree(start, draft / "home") if start else draft / "home")
             beet.configure({"import": {"move": True}})
-            beet("import", "-A", write_music(draft / "incoming"))
-            assert len(beet.attribute("timbre_model")) >= STOCKED_TRACKS
+            result = beet("import", "-A", write_music(draft / "incoming"))
+            assert len(beet.attribute("timbre_model")) >= STOCKED_TRACKS, result.stderr[-1000:]
             beet.home.rename(run / name)
     return run / name
 

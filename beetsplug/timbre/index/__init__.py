@@ -20,7 +20,7 @@ __all__ = ["Index", "NothingAnalysedError", "open_index", "read_models", "read_v
 _SPACE = Recipe[Space](
     "points",
     fit=lambda vectors, sample: Space.fit(vectors, sample.tags),
-    place=lambda space, vectors, tags: space.place(vectors),
+    place=Space.place,
     from_arrays=Space.from_arrays,
 )
 

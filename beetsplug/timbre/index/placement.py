@@ -32,7 +32,6 @@ class Recipe(Generic[T]):
     fit: Callable[[Floats, Catalog], T]
     place: Callable[[T, Floats, Tags], Floats]
     from_arrays: Callable[[cache.Arrays], T]
-    rows_depend_on_artist: bool = False
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ class Placement(Generic[T]):
     transform: T
     learned_from: Ints  # The signatures of the music at the time of the fit.
     ids: Ints  # The tracks whose model is valid, sorted.
-    keys: Ints  # What each row was worked out from.
+    keys: Ints  # The stored model and the artist that each row was worked out from.
     rows: Floats
 
 
@@ -85,9 +84,7 @@ def fresh_placement(
 
 def _update(lib: Library, recipe: Recipe[T], old: Placement[T], catalog: Catalog) -> Placement[T]:
     """Keep the rows that still hold, and place the other tracks. Gives `old` if that is all."""
-    keys = catalog.writes << 32 | catalog.contents
-    if recipe.rows_depend_on_artist:
-        keys ^= catalog.tags.artist
+    keys = (catalog.writes << 32 | catalog.contents) ^ catalog.tags.artist
     if np.array_equal(old.ids, catalog.ids) and np.array_equal(old.keys, keys):
         return old
     sources = find_rows(old.ids, catalog.ids)

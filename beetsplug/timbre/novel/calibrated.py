@@ -29,9 +29,8 @@ from mixcore.tags import Tags
 _DETECTOR = Recipe[Detector](
     "novelty",
     fit=lambda vectors, sample: Detector.fit(vectors, sample.tags, ~sample.accepted),
-    place=lambda detector, vectors, tags: detector.place(vectors, tags),
+    place=lambda detector, vectors, tags: detector.place(vectors),
     from_arrays=Detector.from_arrays,
-    rows_depend_on_artist=True,
 )
 
 
@@ -70,7 +69,7 @@ class CalibratedJudge:
         return self._score(self.rows[rows], album_tags(self.tracks)[rows])
 
     def score_arrivals(self, arrivals: Arrivals) -> Scores:
-        rows = self.detector.place(embed(arrivals.models), arrivals.tags)
+        rows = self.detector.place(embed(arrivals.models))
         return self._score(rows, arrivals.tags)
 
     def _score(self, rows: Floats, tags: Tags) -> Scores:

@@ -26,7 +26,7 @@ from mixcore.model import TrackModel
 from mixcore.reject import RatioRule, agreement, knn_reject, with_genres
 from mixcore.sampling import spread_sample
 from mixcore.search import Search
-from mixcore.tags import groups
+from mixcore.tags import group_means, groups
 
 _NEIGHBORS = 5
 _BATCH = 256
@@ -55,7 +55,7 @@ class RuleJudge:
         return self._score(rows, self.index.points, album_tags(self.tracks).album, [])
 
     def score_arrivals(self, arrivals: Arrivals) -> Scores:
-        placed = self.index.space.place(embed(arrivals.models))
+        placed = self.index.space.place(embed(arrivals.models), arrivals.tags)
         return self._score(
             len(self.tracks) + np.arange(len(placed)),
             np.concatenate([self.index.points, placed]),
@@ -83,12 +83,14 @@ class RuleJudge:
         album = groups(albums[rows])
 
         def album_mean(values: Floats) -> Floats:
-            return (np.bincount(album, values) / np.bincount(album))[album]
+            return group_means(values, album)[album]
 
         return Scores(
             Ratings(score, two_decimals(novelty), rejected),
             Ratings(
-                album_mean(score), two_decimals(album_mean(novelty)), album_mean(rejected) > 0.5
+                album_mean(score),
+                two_decimals(album_mean(novelty)),
+                album_mean(rejected.astype(float)) > 0.5,
             ),
             neighbor_ids(self.tracks.ids, neighbors),
         )

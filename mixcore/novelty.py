@@ -131,7 +131,7 @@ class Detector:
 
 
 def _independent_groups(tags: Tags) -> Ints:
-    """The artists, or else the albums, or the tracks: the first of which every fold can have one."""
+    """The artists, or else the albums, or else the tracks: whichever can fill every fold."""
     by_album = np.where(tags.artist > 0, tags.artist, tags.album)
     for labels in by_album, tags.album:
         if groups(labels).max() + 1 >= FOLDS:

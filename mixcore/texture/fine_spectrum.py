@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 
 from mixcore.arrays import Floats
-from mixcore.mixture.compiled import compiled
 from mixcore.features import POWER_FLOOR, SAMPLE_RATE, power_spectrogram
+from mixcore.mixture.compiled import compiled
 from mixcore.texture.statistics import run_means
 
 FRAME_LENGTH = 2_048
@@ -37,10 +37,15 @@ def bands(edges: tuple[float, ...]) -> Floats:
     return run_means(tuple(np.searchsorted(FREQUENCIES, edges)), len(FREQUENCIES))
 
 
-@compiled
 def _above_envelope(spectra: Floats) -> Floats:
-    """Each spectrum less its moving average. scipy's filter takes ten times as long."""
     result = np.empty_like(spectra)
+    _subtract_moving_average(spectra, result)
+    return result
+
+
+@compiled
+def _subtract_moving_average(spectra: Floats, result: Floats) -> None:
+    """Along each row, which scipy's filter does without vector instructions."""
     bins, reach = spectra.shape[1], _ENVELOPE_BINS // 2
     mirrored = np.empty(bins + 2 * reach, np.float32)
     for frame in range(len(spectra)):
@@ -55,4 +60,3 @@ def _above_envelope(spectra: Floats) -> Floats:
             for offset in range(_ENVELOPE_BINS):
                 total += mirrored[i + offset]
             result[frame, i] = spectrum[i] - total * np.float32(1 / _ENVELOPE_BINS)
-    return result

@@ -18,7 +18,8 @@ STYLES = np.repeat(["rock", "techno", "folk", "ambient"], 25)
 def points():
     sounds = (synthesise(str(style), artist) for artist, style in enumerate(STYLES))
     vectors = embed([analyse_blocks([sound], Fingerprint(5, bytes(8))) for sound in sounds])
-    return Space.fit(vectors, Tags.unknown(len(vectors))).place(vectors)
+    tags = Tags.unknown(len(vectors))
+    return Space.fit(vectors, tags).place(vectors, tags)
 
 
 @pytest.mark.parametrize("landmarks", [100, 50])

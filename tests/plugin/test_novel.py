@@ -153,7 +153,7 @@ def test_small_and_mostly_unanalysed_libraries_get_a_warning_or_a_sentence(stock
     stocked.sql("DELETE FROM items WHERE id > 60")
     assert "rough: there is too little" in stocked("novel", "--rescan").stderr
     stocked.sql("DELETE FROM items WHERE id > 1")
-    assert "too few" in stocked.error("novel", "--all")
+    assert "at least 5 tracks" in stocked.error("novel", "--all")
     stocked.sql(forget, 0)
     assert "beet timbre" in stocked.error("novel", "--rescan")
 

@@ -36,13 +36,14 @@ def measure(collection: Collection) -> dict[str, float]:
 
 
 def pool_of(collection: Collection) -> Pool:
-    points = Space.fit(collection.vectors, collection.tags).place(collection.vectors)
+    vectors, tags = collection.vectors, collection.tags
+    points = Space.fit(vectors, tags).place(vectors, tags)
 
     def tracks(row: int) -> list[Track]:
         fingerprint = collection.models[row].fingerprint
         return [Track(row, fingerprint.duration, frozenset([fingerprint]))]
 
-    return Pool(points, collection.tags, np.ones(len(points), dtype=bool), tracks)
+    return Pool(points, tags, np.ones(len(points), dtype=bool), tracks)
 
 
 def _rows(mode: modes.Near) -> np.ndarray:

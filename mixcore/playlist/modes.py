@@ -99,7 +99,7 @@ class Walk(Near):
 
     def __init__(self, pool: Pool, seeds: Ints, places: int) -> None:
         super().__init__(pool, seeds, places)
-        self._neighbourhood = 40 + 3 * places // len(self.seeds)
+        self._neighborhood = 40 + 3 * places // len(self.seeds)
         self._tether = cache(self._tether_costs)
 
     def wishes(self, picks: Sequence[Pick], progress: float) -> Iterator[Wish]:
@@ -120,7 +120,7 @@ class Walk(Near):
     def _tether_costs(self, seed: int) -> Floats:
         """A light pull toward the seed, and a hard one beyond its neighbourhood."""
         away = self._from_seed(seed)
-        inside = smallest(away[None, self.pool.allowed], self._neighbourhood)[1]
+        inside = smallest(away[None, self.pool.allowed], self._neighborhood)[1]
         return (1 - _WALK_STRIDE) * away + _HARD * np.maximum(away - inside.max(initial=0), 0)
 
 

@@ -6,63 +6,74 @@ from typing import Self
 import numpy as np
 
 from mixcore.arrays import Floats, Ints
-from mixcore.neighbors import directions, nearest, row_blocks, smallest
+from mixcore.neighbors import directions, nearest, row_blocks, smallest, unit
 from mixcore.playlist.pool import Pool
 from mixcore.reject import RatioRule
 from mixcore.search import Search
-from mixcore.tags import UNKNOWN, groups
+from mixcore.tags import UNKNOWN, alike
 
 _SAMPLE = 400
+_BACKGROUND = 2_000
 _COMPANY = 5
-# A misfit of 1 lies this far along the way from close to unrelated.
-_REACH = 0.42
-# In a finished list, it also lies this many deviations above the members' mean.
+# The cut-off lies this far along the way from close to unrelated: as the library's artists are
+# close, and as a growing list's own artists are.
+_REACH = 0.45
+_LIST_REACH = 0.33
+# In a finished list, an outlier also lies this many deviations above the members' mean.
 _DEVIATIONS = 1.2
 
 
 @dataclass(frozen=True)
 class Yardstick:
-    """How far a library's tracks are from the nearest by another artist, and from unrelated ones.
+    """The gap between a library's unrelated tracks, and the greatest gap within one style.
 
-    It measures without hub correction, which would shrink the gap around a rare style.
+    The space favours the library's common styles, and its hub correction suits ranking. To see the
+    gap around a rare style, `lens` evens the axes out halfway, and the correction is left off.
     """
 
-    close: float
+    lens: Floats
+    background: Floats
     unrelated: float
+    cutoff: float
 
     @classmethod
     def fit(cls, pool: Pool) -> Self:
         """Measure a seeded sample, so that a style has the same width in a library of any size."""
-        count = min(len(pool.points), _SAMPLE)
+        count = min(len(pool.points), _BACKGROUND)
         rows = np.random.default_rng(0).choice(len(pool.points), count, replace=False)
-        sample = pool.points[rows]
-        unrelated = float(np.quantile(_gaps(sample, sample), 0.75))
-        artists = pool.tags.artist[rows]
+        background = directions(pool.points[rows])
+        powers, axes = np.linalg.eigh(background.T @ background)
+        lens = axes * (powers + 1e-3 * powers.mean()) ** -0.25
+        background = unit(background @ lens)
+        sample, artists = background[:_SAMPLE], pool.tags.artist[rows[:_SAMPLE]]
         if np.all(artists == artists[0]):
-            artists = np.full(count, UNKNOWN)
-        return cls(_closeness(sample, artists), unrelated)
+            artists = np.full_like(artists, UNKNOWN)
+        unrelated = float(np.quantile(1 - sample @ sample.T, 0.75))
+        return cls(lens, background, unrelated, _cutoff(sample, artists, unrelated, _REACH))
 
     def narrowed(self, points: Floats, artists: Ints) -> "Yardstick":
         """For a list whose artists are closer to each other than the library's usually are."""
-        return replace(self, close=min(self.close, _closeness(points[:_SAMPLE], artists[:_SAMPLE])))
+        own = _cutoff(self._seen(points[:_SAMPLE]), artists[:_SAMPLE], self.unrelated, _LIST_REACH)
+        return replace(self, cutoff=min(self.cutoff, own))
 
-    def misfit(self, points: Floats, company: Floats, *, members: bool = False) -> Floats:
-        """How far each point is from its nearest company. `members`: it is among them itself."""
-        span = self.unrelated - self.close
-        if span <= 0:  # Too little music to tell close from unrelated.
-            return np.zeros(len(points))
-        k = _company_size(len(company) - members) + members
-        blocks = row_blocks(len(points), len(company))
-        gaps = np.concatenate([smallest(_gaps(points[b], company), k)[1] for b in blocks])
-        return (gaps[:, int(members) :].mean(axis=1) - self.close) / (_REACH * span)
+    def misfit(self, points: Floats, company: Floats) -> Floats:
+        """How far each point is from its nearest company."""
+        return _apartness(self._seen(points), self._seen(company)) / self.cutoff
 
     def misfit_within(self, points: Floats) -> Floats:
         """For the members of a list: both far by the library's measure and far for this list.
 
         The first test alone would empty a mixed list, and the second would trim a pure one.
         """
-        misfit = self.misfit(points, points, members=True)
-        return np.minimum(misfit, (misfit - misfit.mean()) / (_DEVIATIONS * misfit.std() or np.inf))
+        seen = self._seen(points)
+        # A track's neighbours in the library tell its style more surely than it does alone.
+        neighbors = self.background[_nearest(seen, self.background, _COMPANY + 1)[0]]
+        apart = _apartness(unit(seen / _COMPANY + neighbors.mean(axis=1)))
+        standing = (apart - apart.mean()) / (_DEVIATIONS * apart.std() or np.inf)
+        return np.minimum(_apartness(seen) / self.cutoff, standing)
+
+    def _seen(self, points: Floats) -> Floats:
+        return unit(directions(points) @ self.lens)
 
 
 def nothing_is_close(pool: Pool, rows: Ints, seeds: Ints) -> bool:
@@ -87,17 +98,26 @@ class RatioMisfit:
         return np.array([self._known[row] for row in rows.tolist()]) / self._threshold
 
 
-def _company_size(others: int) -> int:
-    """In a short list a style may have few tracks."""
-    return min(_COMPANY, (others + 2) // 3)
+def _apartness(seen: Floats, company: Floats | None = None) -> Floats:
+    """The mean gap to the nearest of the company, or to the nearest others among themselves."""
+    own = int(company is None)
+    company = seen if company is None else company
+    # In a short list a style may have few tracks.
+    count = min(_COMPANY, (len(company) - own + 2) // 3)
+    return _nearest(seen, company, count + own)[1][:, own:].mean(axis=1)
 
 
-def _gaps(a: Floats, b: Floats) -> Floats:
-    return 1 - directions(a) @ directions(b).T
+def _nearest(seen: Floats, among: Floats, count: int) -> tuple[Ints, Floats]:
+    blocks = row_blocks(len(seen), len(among))
+    rows, gaps = zip(*(smallest(1 - seen[b] @ among.T, count) for b in blocks), strict=True)
+    return np.concatenate(rows), np.concatenate(gaps)
 
 
-def _closeness(points: Floats, artists: Ints) -> float:
-    """The usual gap to the nearest track by another artist; infinite if there is only one."""
-    artists = groups(artists)
-    gaps = np.where(artists[:, None] == artists, np.inf, _gaps(points, points))
-    return float(np.median(gaps.min(axis=1)))
+def _cutoff(seen: Floats, artists: Ints, unrelated: float, reach: float) -> float:
+    """Close is the usual gap to the nearest track by another artist: an artist's own are closer."""
+    gaps = np.where(alike(artists, artists), np.inf, 1 - seen @ seen.T)
+    np.fill_diagonal(gaps, np.inf)
+    close = float(np.median(gaps.min(axis=1)))
+    if close >= unrelated - 1e-3:  # Too little music to tell the two apart.
+        return np.inf
+    return close + reach * (unrelated - close)

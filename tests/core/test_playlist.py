@@ -4,8 +4,7 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from mixcore.embedding import embed
-from mixcore.neighbors import blend, distances
+from mixcore.neighbors import blend, distances, unit
 from mixcore.playlist.albums import Albums
 from mixcore.playlist.modes import Near, Path, Walk
 from mixcore.playlist.pool import Pool, Track
@@ -13,23 +12,22 @@ from mixcore.playlist.programme import Length, Reason
 from mixcore.playlist.pruning import examine
 from mixcore.playlist.sequencer import Rules, sequence
 from mixcore.playlist.spacing import spread
-from mixcore.space import Space
 from mixcore.tags import Tags
 
 TWENTY = Length(20)
 
 
 def make_pool(sizes, *, seed=0, per_artist=3, allowed=None, tracks=None):
-    """Styles of these sizes as clouds of vectors, in the space that the product learns."""
+    """Styles of these sizes as clouds of points, with a smaller cloud for each artist."""
     rng = np.random.default_rng(seed)
     styles = np.repeat(np.arange(len(sizes)), sizes)
     artists = np.concatenate([np.arange(size) // per_artist for size in sizes]) + 1000 * styles + 1
-    width = embed([]).shape[1]
-    vectors = 1.5 * rng.normal(size=(len(sizes), width))[styles]
+    width = 32
+    vectors = 2 * rng.normal(size=(len(sizes), width))[styles]
     vectors += 0.5 * rng.normal(size=(artists.max() + 1, width))[artists]
     vectors += rng.normal(size=vectors.shape)
     tags = Tags(artists, artists, np.zeros_like(artists))
-    points = Space.fit(vectors.astype("f4"), tags).place(vectors.astype("f4"))
+    points = np.column_stack([unit(vectors), rng.uniform(1, 1.1, len(styles))]).astype("f4")
     allowed = np.ones(len(points), dtype=bool) if allowed is None else allowed
     return Pool(points, tags, allowed, tracks or (lambda row: [Track(row, 200.0)])), styles
 

@@ -7,7 +7,8 @@ from beetsplug.timbre import selection
 
 @pytest.fixture(scope="module")
 def lib(tmp_path_factory):
-    lib = Library(":memory:", str(tmp_path_factory.mktemp("music")))
+    home = tmp_path_factory.mktemp("library")
+    lib = Library(home / "library.db", str(home))
     items = [Item(title=f"Song {9 - n}", artist=f"The Band {n % 3}", path=f"{n}") for n in range(9)]
     for item in items[::2]:
         item.mood = f"calm {item.title}"
@@ -33,7 +34,7 @@ def lib(tmp_path_factory):
         "mood::^$",
         "filesize:0 title-",
         "mood+",
-        "artpath+ id-",
+        "artpath+",
         ["artist:Band 2"],
     ],
     ids=str,

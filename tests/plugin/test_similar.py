@@ -9,7 +9,7 @@ LIKE = "sounds_like:\"title:'Rock Song 1.1.1'\""
 TERM = "sounds_like:title:'Rock Song 1.1.1'"
 
 
-def test_the_empty_query_gives_every_track_its_neighbours(stocked):
+def test_the_empty_query_gives_every_track_its_neighbors(stocked):
     records = stocked.json("similar", "", "--other-artists", "-n", 5)
     artists = dict(stocked.sql("SELECT id, artist FROM items"))
     assert [str(record["id"]) for record in records] == stocked.lines("ls", "-f", "$id")
@@ -22,7 +22,7 @@ def test_the_empty_query_gives_every_track_its_neighbours(stocked):
     assert all(Path(record["path"]).is_file() for record in records)
 
 
-def test_stdout_has_only_the_neighbours_less_the_excluded(stocked):
+def test_stdout_has_only_the_neighbors_less_the_excluded(stocked):
     stocked.configure(timbre={"exclude": "album:'Rock 1.'"})
     done = stocked("similar", SEED, "-f", "$title|$distance")
     titles, distances = zip(*(line.split("|") for line in done.stdout.splitlines()), strict=True)
@@ -37,7 +37,7 @@ def test_similar_albums(stocked, distance):
     options = "-a", "-n", 3, "--other-artists", "--distance", distance
     [record] = stocked.json("similar", "album:Dub 2.1", *options)
     assert Path(record["path"]).name == "Dub 2.1"
-    artists = [Path(neighbour["path"]).parent.name for neighbour in record["neighbors"]]
+    artists = [Path(neighbor["path"]).parent.name for neighbor in record["neighbors"]]
     assert [artist[:8] for artist in artists] == ["Dub Band"] * 3
     assert "Dub Band 2" not in artists
 

@@ -16,7 +16,7 @@ from mixcore.search import NO_TRACK, Search
 # Each match's id, with the distance of each neighbour by id, nearest first.
 Batch = dict[int, dict[int, float]]
 
-_NEIGHBOURS_AT_ONCE = 4_000
+_NEIGHBORS_AT_ONCE = 4_000
 
 
 def list_similar(lib: Library, query: Sequence[str], options: Values) -> None:
@@ -43,17 +43,17 @@ def _batches(shelf: Shelf, rows: list[int], options: Values) -> Iterator[Batch]:
     apart = pool.tags.artist if options.other_artists else None
     search = Search.of_points(pool.points, apart=apart, mixtures=pool.mixtures)
     among = np.flatnonzero(pool.allowed)
-    step = max(1, _NEIGHBOURS_AT_ONCE // options.number)
+    step = max(1, _NEIGHBORS_AT_ONCE // options.number)
     for start in range(0, len(rows), step):
         queries = np.array(rows[start : start + step])
         found = zip(queries, *search.nearest(queries, among, options.number), strict=True)
         yield {
             int(shelf.ids[query]): {
                 int(shelf.ids[row]): round(float(distance), 4)
-                for row, distance in zip(neighbours, distances, strict=True)
+                for row, distance in zip(neighbors, distances, strict=True)
                 if row != NO_TRACK
             }
-            for query, neighbours, distances in found
+            for query, neighbors, distances in found
         }
 
 
@@ -65,8 +65,8 @@ def _print_records(lib: Library, batch: Batch, kind: selection.Kind, options: Va
         return {"id": id_, "path": os.fsdecode(paths.get(id_, b""))}
 
     for match, found in batch.items():
-        neighbours = [{**record(id_), "distance": distance} for id_, distance in found.items()]
-        print_json({**record(match), "neighbors": neighbours})
+        neighbors = [{**record(id_), "distance": distance} for id_, distance in found.items()]
+        print_json({**record(match), "neighbors": neighbors})
 
 
 def _album_folders(lib: Library, ids: set[int]) -> dict[int, bytes]:

@@ -91,10 +91,10 @@ def test_finished_work_survives(beet, album, trouble, how):
     files = beet.add(album)
     trouble.plan(hang=files[3].name)
     with running(beet, "timbre") as process:
-        wait_until(lambda: trouble.pids("hang") and len(beet.attribute(fields.MODEL)) == 2)
+        wait_until(lambda: trouble.pids("hang") and len(beet.attribute(fields.MODEL)) == 2, process)
         if how == "Ctrl-C":
             assert "Stopped after" in press_ctrl_c(process)
-    wait_until(lambda: not trouble.survivors(), PROMPTLY)
+    wait_until(lambda: not trouble.survivors(), seconds=PROMPTLY)
 
     trouble.plan()
     assert "2 analysed, 0 failed, 2 up to date" in beet("timbre").stderr
@@ -106,9 +106,9 @@ def test_ctrl_c_ends_an_import_with_a_hung_worker(beet, album, trouble, tmp_path
     later = write_album(tmp_path / "in", "rock", 2, seconds=3)
     trouble.plan(hang=f"{later.name}/01.flac")
     with running(beet, "import", option, album.parent) as process:
-        wait_until(lambda: trouble.pids("hang") and in_place(beet) == 4)
+        wait_until(lambda: trouble.pids("hang") and in_place(beet) == 4, process)
         press_ctrl_c(process)
-    wait_until(lambda: not trouble.survivors(), PROMPTLY)
+    wait_until(lambda: not trouble.survivors(), seconds=PROMPTLY)
     assert len(beet.paths()) == len(beet.attribute(fields.MODEL)) == 4
 
 

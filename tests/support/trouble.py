@@ -8,10 +8,12 @@ import pytest
 from tests.support.beet import SUPPORT
 
 
-def wait_until(condition, seconds=120):
+def wait_until(condition, process=None, seconds=120):
+    """Fails early if the process ends first."""
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, "it never happened"
+        assert process is None or process.poll() is None, process.communicate()
         time.sleep(0.05)
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from beets.autotag import Recommendation
 from beets.importer import Action, ImportSession, ImportTask
 from beets.library import Item
 
@@ -14,9 +13,18 @@ from beetsplug.timbre.importing.backlog import Backlog
 from beetsplug.timbre.importing.review import Review
 from beetsplug.timbre.importing.summary import Summary, describe
 from beetsplug.timbre.settings import Settings
-from beetsplug.timbre.storage import Change, attribute_statements, commit, database_errors
+from beetsplug.timbre.storage import (
+    Change,
+    Statement,
+    attribute_statements,
+    commit,
+    database_errors,
+)
 from beetsplug.timbre.tracks import Track, file_state
 from mixcore.worker import Modelled, Outcome
+
+# A commit is slow, and a stamp that is lost costs no more than a check of the file.
+_STAMPS_PER_COMMIT = 500
 
 
 class Run:
@@ -28,6 +36,8 @@ class Run:
         self._review = Review(session, settings)
         self._summary = Summary()
         self._to_rescore: list[int] = []
+        self._made_timid = False
+        self._stamps: list[Statement] = []
 
     def start(self, task: ImportTask) -> None:
         """The task has been read from disk."""
@@ -44,11 +54,17 @@ class Run:
             return
         if verdict := self._review.verdict(task, _models(self._outcomes(task.items))):
             note(f"timbre: {describe(verdict)}")
-            if verdict.outside and self._settings.on_novel == "ask" and task.rec is not None:
-                task.rec = min(task.rec, Recommendation.medium)
+            timid = self._session.config["timid"]
+            if verdict.outside and self._settings.on_novel == "ask" and not timid:
+                # Lowering the task's recommendation would come too late for singletons in 2.12.
+                timid.set(True)
+                self._made_timid = True
 
     def hold_back(self, task: ImportTask) -> None:
         """The user has chosen. Waiting is safe here: nothing is in the database yet."""
+        if self._made_timid:
+            self._made_timid = False
+            self._session.config["timid"].set(False)
         if not task.skip:
             self._outcomes(task.imported_items())
             if waiting.is_stopping():
@@ -108,21 +124,26 @@ class Run:
     def settle(self, task: ImportTask) -> None:
         """The files are in place and tagged, which has changed their size and time."""
         write = self._settings.write and self._session.config["write"].get(bool)
-        statements = []
         for item in task.imported_items():
             if (outcome := self._backlog.finished(item)) is None:
                 continue
             changes = Track.from_item(item).changes(outcome, file_state(item.path))
             stamps = [c for c in changes if c[1] == fields.STAMP and c[2] != item.get(fields.STAMP)]
-            statements += attribute_statements("item", stamps)
+            self._stamps += attribute_statements("item", stamps)
             if write and isinstance(outcome, Modelled):
-                statements += keep_in_tags(item["id"], item.path, outcome.text)
-        commit(self._lib, statements)
+                self._stamps += keep_in_tags(item["id"], item.path, outcome.text)
+        if len(self._stamps) > _STAMPS_PER_COMMIT:
+            self._save_stamps()
+
+    def _save_stamps(self) -> None:
+        stamps, self._stamps = self._stamps, []
+        commit(self._lib, stamps)
 
     def finish(self) -> None:
         """The import has ended, other than by Ctrl-C or an error."""
         self._backlog.close()
         self._summary.show()
+        self._save_stamps()
         with database_errors():
             if self._to_rescore:
                 verdicts.score_tracks(self._lib, self._to_rescore, self._settings)

@@ -10,8 +10,9 @@ from mixcore.mixture.joining import join
 
 BUFFER_FRAMES = 9_000
 # For each pass: what the mixture counts for, as a share of the frames, and whether to prune.
-# A short memory moves the components far, and a long one settles them.
-_PASSES = (0.02, False), (0.02, False), (0.02, False), (0.1, False), (0.3, True)
+# A short memory moves the components far, and a long one settles them. Pruning skews the
+# weights, so the last pass goes without.
+_PASSES = (0.01, False), (0.02, False), (0.03, False), (0.1, True), (0.3, False)
 
 
 class MixtureLearner:

@@ -60,6 +60,7 @@ def rescan(lib: Library, terms: Sequence[str], kind: Kind, settings: Settings) -
     _warn_if_rough(judge.tracks, judge)
     rows = whole_albums(judge.tracks, ids)
     store_scores(lib, judge, rows)
+    read_catalog(lib)  # Spares the next query a scan.
     note(f"Scored {plural(len(rows), 'track')}.")
 
 

@@ -1,24 +1,26 @@
 """A folder of music as the benchmarks see it: models, tags and true genres."""
 
 import hashlib
-import json
+import pickle
+from collections.abc import Callable
 from dataclasses import dataclass
-from multiprocessing import get_context
+from functools import partial
 from pathlib import Path
-from tempfile import gettempdir
+from typing import Any
 
 import numpy as np
+from joblib import Parallel, delayed
 from mediafile import MediaFile
-from threadpoolctl import threadpool_limits
 
 import mixcore
-from mixcore.analysis import analyse
+from mixcore.analysis import DEFAULT_SECONDS, analyse
 from mixcore.embedding import embed
 from mixcore.errors import AudioError
 from mixcore.model import TrackModel
 from mixcore.tags import Tags, labels
 
 SUFFIXES = {".aiff", ".flac", ".m4a", ".mp3", ".ogg", ".opus", ".wav"}
+_CACHE = Path(__file__).parents[1] / "build" / "benchmarks"
 _ANALYSIS_SOURCES = "analysis.py audio/* features.py mixture/* model.py texture/*"
 
 
@@ -36,15 +38,21 @@ class Collection:
     def tags_with_genres(self) -> Tags:
         return Tags(self.tags.artist, self.tags.album, self.genres)
 
+    @property
+    def genre_names(self) -> list[list[str]]:
+        """The true genres as mixcore.evaluation takes them."""
+        return [[str(genre)] for genre in self.genres]
+
 
 def audio_files(folder: Path) -> list[Path]:
     return sorted(path for path in folder.resolve().rglob("*") if path.suffix in SUFFIXES)
 
 
-def load(folder: Path, *, seconds: float | None = 30) -> Collection:
+def load(folder: Path, *, seconds: float | None = DEFAULT_SECONDS) -> Collection:
     """Model every track under `folder`. A track's genre is its first-level folder."""
     paths = audio_files(folder)
-    texts = dict(zip(paths, _model_texts(paths, seconds), strict=True))
+    found = for_each_file(partial(model_text, seconds=seconds), paths)
+    texts = dict(zip(paths, found, strict=True))
     paths = [path for path in paths if texts[path]]
     models = [TrackModel.from_text(texts[path]) for path in paths]
     files = [MediaFile(path) for path in paths]
@@ -54,22 +62,21 @@ def load(folder: Path, *, seconds: float | None = 30) -> Collection:
     return Collection(paths, models, embed(models), tags, genres)
 
 
-def _model_texts(paths: list[Path], seconds: float | None) -> list[str]:
-    """Analyse the files, or reuse what the same code made of the same files."""
-    key = hashlib.sha256(repr([seconds, [(p, p.stat().st_mtime) for p in paths]]).encode())
+def for_each_file(work: Callable[[Path], Any], paths: list[Path]) -> list[Any]:
+    """Run `work` on all cores, or reuse what the same code made of the same files."""
+    key = hashlib.sha256(pickle.dumps([work, [(str(p), p.stat().st_mtime) for p in paths]]))
     for pattern in _ANALYSIS_SOURCES.split():
         for source in sorted(Path(mixcore.__file__).parent.glob(pattern)):
             key.update(source.read_bytes() if source.is_file() else b"")
-    cache = Path(gettempdir()) / f"timbre-benchmark-{key.hexdigest()[:16]}.json"
+    cache = _CACHE / key.hexdigest()[:16]
     if not cache.exists():
-        with get_context("spawn").Pool() as pool:
-            texts = pool.starmap(_model_text, [(path, seconds) for path in paths])
-        cache.write_text(json.dumps(texts))
-    return json.loads(cache.read_text())
+        _CACHE.mkdir(parents=True, exist_ok=True)
+        cache.write_bytes(pickle.dumps(Parallel(n_jobs=-1)(map(delayed(work), paths))))
+    return pickle.loads(cache.read_bytes())
 
 
-def _model_text(path: Path, seconds: float | None) -> str:
-    threadpool_limits(1)
+def model_text(path: Path, seconds: float | None = DEFAULT_SECONDS) -> str:
+    """The model as the plugin stores it, or nothing for a file that gets none."""
     try:
         return analyse(path, seconds=seconds).to_text()
     except AudioError:

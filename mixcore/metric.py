@@ -4,7 +4,7 @@ What varies among the tracks of one artist, one genre or one neighbourhood is sc
 directions in which the library still spreads most are kept: a shrunk linear discriminant.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -13,14 +13,16 @@ from mixcore.arrays import Floats, Ints
 from mixcore.embedding import FEATURE_WEIGHTS
 from mixcore.neighbors import smallest, unit
 from mixcore.sampling import spread_sample
-from mixcore.tags import Tags, alike, group_means, groups
+from mixcore.tags import UNKNOWN, Tags, alike, group_means, groups
 
 AXES = 48
 _PRINCIPAL_AXES = 300
 _SHRINKAGE = 0.45
 # What a track counts for as evidence of each kind, where a track of a known artist counts 1.
 _GENRE_EVIDENCE = 1.5
-_NEIGHBOR_EVIDENCE = 0.3
+_NEIGHBOR_EVIDENCE = 0.15
+# No artist counts for more tracks than this, since the name may be a catch-all.
+_MAX_ARTIST_EVIDENCE = 20
 _NEIGHBORS = 5
 _NEIGHBOR_SAMPLE = 2_000
 _MIN_SPREAD = 0.01
@@ -43,9 +45,12 @@ class Metric:
         basis = _principal_axes(weighted)
         scores = weighted @ basis
         total = scores.T @ scores / len(scores)
-        noise = _scatter_within(scores, tags.artist)
-        noise += _GENRE_EVIDENCE * _scatter_within(scores, tags.genre)
-        draft = scores @ _discriminant(total, noise, emphasis=0.25)
+        tags = replace(tags, artist=_telling(tags.artist))
+        noise = _scatter_within(scores, tags.artist, _MAX_ARTIST_EVIDENCE)
+        noise += _GENRE_EVIDENCE * _scatter_within(scores, tags.genre, len(scores))
+        # Where the tags say little, a few axes would decide alone who is a neighbour: level them.
+        informed = min(3 * np.trace(noise) / (len(scores) * np.trace(total) + 1e-6), 1)
+        draft = scores @ _discriminant(total, noise, emphasis=0.35 * informed - 0.1)
         noise += _NEIGHBOR_EVIDENCE * len(scores) * _scatter_of_neighbors(scores, draft, tags)
         projection = FEATURE_WEIGHTS[:, None] * basis @ _discriminant(total, noise, emphasis)
         return cls(mean, spread, projection)
@@ -73,10 +78,17 @@ def _principal_axes(rows: Floats) -> Floats:
     return np.linalg.qr(rows.T @ mixes[:, ::-1])[0]
 
 
-def _scatter_within(scores: Floats, labels: Ints) -> Floats:
+def _telling(artists: Ints) -> Ints:
+    """Forget an artist who has much of the library: how they vary is how the library varies."""
+    members = groups(artists)
+    return np.where(np.bincount(members)[members] > len(artists) / 3, UNKNOWN, artists)
+
+
+def _scatter_within(scores: Floats, labels: Ints, max_evidence: int) -> Floats:
     members = groups(labels)
     offsets = scores - group_means(scores, members)[members]
-    return offsets.T @ offsets
+    weights = np.minimum(max_evidence / np.bincount(members), 1).astype(np.float32)
+    return (offsets.T * weights[members]) @ offsets
 
 
 def _scatter_of_neighbors(scores: Floats, draft: Floats, tags: Tags) -> Floats:
@@ -96,5 +108,5 @@ def _discriminant(total: Floats, noise: Floats, emphasis: float) -> Floats:
     shrunk = (1 - _SHRINKAGE) * shape + _SHRINKAGE * np.eye(len(noise))
     whitening = np.linalg.inv(np.linalg.cholesky(shrunk)).T
     powers, axes = np.linalg.eigh(whitening.T @ total @ whitening)
-    best = whitening @ axes[:, -AXES:] * np.maximum(powers[-AXES:], 0) ** emphasis
+    best = whitening @ axes[:, -AXES:] * np.maximum(powers[-AXES:], 1e-3) ** emphasis
     return np.pad(best, [(0, 0), (AXES - best.shape[1], 0)]).astype(np.float32)

@@ -1,0 +1,137 @@
+"""Checks on full-length music: how many seconds to sample, and whether the encoding is heard.
+
+Usage: python -m benchmarks.full_length FULL_LENGTH_FOLDER COLLECTION
+
+The first folder has a subfolder for each soundtrack or album. It needs `ffmpeg` on the PATH.
+"""
+
+import argparse
+import subprocess
+import time
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from beetsplug.timbre.settings import DEFAULTS
+from benchmarks import peers, similarity
+from benchmarks.collection import Collection, for_each_file, load, model_text
+from benchmarks.table import print_table
+from mixcore.embedding import embed
+from mixcore.evaluation.retrieval import retrieval
+from mixcore.model import TrackModel
+from mixcore.neighbors import distances
+from mixcore.novelty import Detector, outside
+from mixcore.sampling import assign_folds
+from mixcore.search import Search
+from mixcore.space import Space
+from mixcore.tags import Tags, groups
+
+ENCODINGS = {
+    "FLAC": "copy.flac",
+    "MP3 128k": "-b:a 128k copy.mp3",
+    "Opus": "-c:a libopus copy.opus",
+    "96 kHz": "-ar 96000 copy.wav",
+    "-12 dB": "-af volume=-12dB -c:a pcm_s16le copy.wav",
+}
+ALBUM_TRACKS = 4
+
+
+def by_seconds(folder: Path) -> dict[str, dict[str, float]]:
+    """With no tags at all: how many of the nearest tracks share the track's subfolder."""
+
+    def figures(search: Search) -> dict[str, float]:
+        found = retrieval(search, collection.genre_names)
+        return {
+            "Precision at 10, %": 100 * found.precision,
+            "Nearest track, %": 100 * found.first_precision,
+            "Hubness": found.hubness,
+        }
+
+    columns = {}
+    for seconds in 30, 60, 120, None:
+        collection = load(folder, seconds=seconds)
+        search = similarity.learned(collection.vectors, Tags.unknown(len(collection.paths)))
+        columns[f"{seconds} s" if seconds else "all"] = figures(search)
+        columns[f"{seconds} s" if seconds else "all"]["CPU ms a track"] = _cost(collection, seconds)
+    musly = peers.musly_distances(for_each_file(peers.musly_track, collection.paths))
+    return columns | {"Musly": figures(Search.of_matrix(musly))}
+
+
+def _cost(collection: Collection, seconds: float | None) -> float:
+    paths = collection.paths[::10]
+    model_text(paths[0])
+    start = time.thread_time()
+    for path in paths:
+        model_text(path, seconds)
+    return 1000 * (time.thread_time() - start) / len(paths)
+
+
+def by_encoding(clips: Collection, full: Collection, step: int) -> dict[str, dict[str, float]]:
+    """Re-encode every `step`th album of both collections, and compare with the originals."""
+    vectors, paths = np.vstack([clips.vectors, full.vectors]), clips.paths + full.paths
+    full_albums = full.genres // 2**10 + np.arange(len(full.paths)) // ALBUM_TRACKS
+    tags = Tags(
+        np.append(clips.tags.artist, full.tags.artist),
+        np.append(clips.tags.album, full_albums),
+        np.append(clips.genres, full.genres),
+    )
+    copied = np.flatnonzero(groups(tags.album) % step == 0)
+    space = Space.fit(vectors, tags)
+    points = space.place(vectors, tags)
+    copies = {}
+    for name, arguments in ENCODINGS.items():
+        texts = for_each_file(partial(_model_of_copy, arguments), [paths[row] for row in copied])
+        copies[name] = embed([TrackModel.from_text(text) for text in texts])
+    original, *verdicts = _verdicts(vectors, tags, copied, [vectors[copied], *copies.values()])
+    columns = {}
+    for (name, copy), flagged in zip(copies.items(), verdicts, strict=True):
+        to_others = distances(points[copied], points)
+        to_others[np.arange(len(copied)), copied] = np.inf
+        to_copy = distances(points[copied], space.place(copy, tags[copied])).diagonal()
+        columns[name] = {
+            f"Nearest is its own copy, % of {len(copied)}": 100
+            * np.mean(to_copy < to_others.min(1)),
+            f"Verdict kept, % of {len(original)}": 100 * np.mean(flagged == original),
+            "Albums flagged, %": 100 * np.mean(flagged),
+        }
+    return columns
+
+
+def _verdicts(
+    vectors: np.ndarray, tags: Tags, copied: np.ndarray, versions: list[np.ndarray]
+) -> np.ndarray:
+    """Each version's flag for each album, in libraries of a third of the genres each."""
+    flags, thirds = [], assign_folds(tags.genre, 3)
+    _, first = np.unique(groups(tags.album[copied]), return_index=True)
+    for third in range(3):
+        known = np.setdiff1d(np.flatnonzero(thirds == third), copied)
+        detector = Detector.fit(vectors[known], tags[known])
+        reference = detector.place(vectors[known]), tags[known]
+        judged = [detector.judge(detector.place(v), tags[copied], *reference) for v in versions]
+        flags.append([outside(j.album_novelty[first], DEFAULTS["false_alarms"]) for j in judged])
+    return np.hstack(flags)
+
+
+def _model_of_copy(arguments: str, path: Path) -> str:
+    with TemporaryDirectory() as folder:
+        command = ["ffmpeg", "-v", "fatal", "-i", path, "-vn", *arguments.split()]
+        if subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL).returncode:
+            return ""
+        return model_text(Path(folder, arguments.split()[-1]))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("full_length", type=Path)
+    parser.add_argument("collection", type=Path)
+    parser.add_argument("--step", type=int, default=3, help="re-encode one album in so many")
+    options = parser.parse_args()
+    print_table(by_seconds(options.full_length))
+    print()
+    print_table(by_encoding(load(options.collection), load(options.full_length), options.step))
+
+
+if __name__ == "__main__":
+    main()

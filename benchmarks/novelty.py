@@ -1,0 +1,103 @@
+"""Novelty detection on libraries cut from a collection. All is fitted on the library alone."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from joblib import Parallel, delayed
+from sklearn.metrics import roc_auc_score, roc_curve
+
+from beetsplug.timbre.settings import DEFAULTS
+from benchmarks.collection import Collection
+from mixcore.evaluation.trials import Trial, table_3
+from mixcore.novelty import Detector, Verdicts, outside
+from mixcore.sampling import assign_folds
+from mixcore.tags import Tags, groups
+
+NARROW_GENRES = 3
+MIN_LIBRARY = 200
+Trials = dict[str, list[Trial]]
+
+
+def make_trials(collection: Collection, *, quick: bool) -> Trials:
+    names, artists = collection.genre_names, collection.tags.artist
+    return {
+        "paper": table_3(names, np.zeros_like(artists), thinned=quick),
+        "new artists": table_3(names, artists, thinned=quick),
+        "narrow": [_narrow(collection, seed) for seed in range(30 if quick else 150)],
+    }
+
+
+def _narrow(collection: Collection, seed: int) -> Trial:
+    """A library of a few random genres, with a fifth of their artists held out."""
+    genres = np.unique(collection.genres)
+    chosen = np.random.default_rng(seed).permutation(genres)[: min(NARROW_GENRES, len(genres) - 1)]
+    is_known = np.isin(collection.genres, chosen)
+    known = np.flatnonzero(is_known)
+    held = assign_folds(collection.tags.artist[known], 5, seed=seed) == 0
+    return Trial(known[~held], known[held], np.flatnonzero(~is_known))
+
+
+def separation(trials: Trials, score: Callable[[Trial], np.ndarray]) -> dict[str, float]:
+    """The AUCs of any method that scores a trial's queries."""
+    return _separation(trials, {name: list(map(score, runs)) for name, runs in trials.items()})
+
+
+def _separation(trials: Trials, scores: dict[str, list[np.ndarray]]) -> dict[str, float]:
+    figures = {}
+    for name, runs in trials.items():
+        truths = [np.arange(len(trial.queries)) >= len(trial.test) for trial in runs]
+        cases = list(zip(truths, scores[name], strict=True))
+        figures[f"Novelty AUC, {name}"] = np.mean([roc_auc_score(*case) for case in cases])
+        if name == "paper":
+            caught = [np.interp(0.19, *roc_curve(*case)[:2]) for case in cases]
+            figures["... novel tracks caught at 19% false alarms, %"] = 100 * np.mean(caught)
+    return figures
+
+
+def measure(collection: Collection, trials: Trials, tags: Tags) -> dict[str, float]:
+    """The detector's AUCs, and what its calibrated threshold flags at the default setting."""
+    verdicts = {
+        name: Parallel(n_jobs=-1)(delayed(_judge)(collection.vectors, tags, run) for run in runs)
+        for name, runs in trials.items()
+    }
+    figures = _separation(trials, {name: [v.score for v in vs] for name, vs in verdicts.items()})
+    cases = {name: list(zip(trials[name], verdicts[name], strict=True)) for name in trials}
+    narrow = _flagged(cases["narrow"], tags, "new")
+    figures["Foreign albums caught at the default 5%, narrow, %"] = narrow["albums"]
+    figures["... familiar albums flagged there, %"] = _flagged(cases["narrow"], tags, "test")[
+        "albums"
+    ]
+    pooled = [c for c in cases["narrow"] + cases["new artists"] if len(c[0].train) >= MIN_LIBRARY]
+    for kind, share in _flagged(pooled, tags, "test").items():
+        figures[f"False alarms, {kind}, %"] = share
+    return figures
+
+
+def _judge(vectors: np.ndarray, tags: Tags, trial: Trial) -> Verdicts:
+    known, library = vectors[trial.train], tags[trial.train]
+    detector = Detector.fit(known, library)
+    # Fresh labels, or a split by track would hide a track's own album from it.
+    arriving = replace(
+        Tags.unknown(len(trial.queries)), album=groups(tags.album[trial.queries]) + 1
+    )
+    rows = detector.place(vectors[trial.queries])
+    return detector.judge(rows, arriving, detector.place(known), library)
+
+
+def _flagged(cases: list[tuple[Trial, Verdicts]], tags: Tags, part: str) -> dict[str, float]:
+    """The percentage of the trials' `test` or `new` music that is flagged, pooled."""
+    singletons, albums, large_albums = [], [], []
+    for trial, verdicts in cases:
+        rows = np.flatnonzero(np.isin(trial.queries, getattr(trial, part)))
+        members = groups(tags.album[trial.queries[rows]])
+        _, first, sizes = np.unique(members, return_index=True, return_counts=True)
+        singletons.extend(verdicts.novelty[rows])
+        albums.extend(verdicts.album_novelty[rows[first]])
+        large_albums.extend(verdicts.album_novelty[rows[first[sizes >= 4]]])
+    kinds = {"singletons": singletons, "albums": albums, "albums of 4 tracks and up": large_albums}
+    return {
+        kind: 100 * outside(np.array(novelties), DEFAULTS["false_alarms"]).mean()
+        for kind, novelties in kinds.items()
+        if novelties
+    }

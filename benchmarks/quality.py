@@ -1,0 +1,93 @@
+"""The whole quality table for a folder laid out as genre/.../track, beside the peers.
+
+Usage: python -m benchmarks.quality FOLDER [--quick] [--floors FILE]
+"""
+
+import argparse
+import sys
+import tomllib
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks import novelty, playlists, similarity
+from benchmarks.collection import Collection, for_each_file, load
+from benchmarks.table import print_table
+from mixcore.evaluation.excerpt import em_mixture
+from mixcore.evaluation.trials import Trial
+from mixcore.likelihood import likelihood_distances
+from mixcore.neighbors import smallest
+from mixcore.reject import RatioRule
+from mixcore.search import Search
+from mixcore.tags import Tags
+
+Figures = dict[str, float]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--quick", action="store_true", help="fewer trials, and no peers")
+    parser.add_argument("--floors", type=Path, help="fail outside the ranges in this TOML file")
+    options = parser.parse_args()
+    collection = load(options.folder)
+    trials = novelty.make_trials(collection, quick=options.quick)
+    ours = (
+        similarity.measure(collection)
+        | novelty.measure(collection, trials, collection.tags_with_genres)
+        | playlists.measure(collection)
+    )
+    bare = similarity.learned(collection.vectors, Tags.unknown(len(collection.tags)))
+    columns = {"timbre": ours, "no tags": similarity.figures_of(bare, collection)}
+    if not options.quick:
+        columns["no genres"] = novelty.measure(collection, trials, collection.tags)
+        columns |= _others(collection, trials)
+    print_table(columns)
+    if not options.quick:
+        print()
+        print_table(similarity.poor_tags(collection, libraries=20))
+    if options.floors:
+        _check(columns, tomllib.loads(options.floors.read_text()))
+
+
+def _others(collection: Collection, trials: novelty.Trials) -> dict[str, Figures]:
+    from benchmarks import peers
+
+    def figures(matrix: np.ndarray, score: Callable[[Trial], np.ndarray]) -> Figures:
+        found = similarity.figures_of(Search.of_matrix(matrix), collection)
+        return found | novelty.separation(trials, score)
+
+    def five_nearest(matrix: np.ndarray, trial: Trial) -> np.ndarray:
+        return smallest(matrix[np.ix_(trial.queries, trial.train)], 5)[1].mean(axis=1)
+
+    def ratios(trial: Trial) -> np.ndarray:
+        return RatioRule.fit(Search.of_matrix(paper), trial.train).ratios(trial.queries)
+
+    mixtures = for_each_file(em_mixture, collection.paths)
+    paper = likelihood_distances(mixtures, mixtures)
+    bliss = peers.bliss_distances(for_each_file(peers.bliss_track, collection.paths))
+    musly = for_each_file(peers.musly_track, collection.paths)
+    return {
+        "Musly": figures(
+            peers.musly_distances(musly),
+            lambda trial: five_nearest(peers.musly_distances(musly, trial.train), trial),
+        ),
+        "bliss": figures(bliss, lambda trial: five_nearest(bliss, trial)),
+        "Flexer": figures(paper, ratios),
+    }
+
+
+def _check(columns: dict[str, Figures], ranges: dict[str, dict[str, list[float]]]) -> None:
+    misses = [
+        f"{name} ({column}) is {columns[column][name]:.3f}, outside {low} to {high}"
+        for column, figures in ranges.items()
+        for name, (low, high) in figures.items()
+        if not low <= columns[column][name] <= high
+    ]
+    if misses:
+        sys.exit("\n".join(misses))
+
+
+if __name__ == "__main__":
+    main()

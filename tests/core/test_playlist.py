@@ -23,7 +23,7 @@ def make_pool(sizes, *, seed=0, per_artist=3, allowed=None, tracks=None):
     styles = np.repeat(np.arange(len(sizes)), sizes)
     artists = np.concatenate([np.arange(size) // per_artist for size in sizes]) + 1000 * styles + 1
     width = 32
-    vectors = 2 * rng.normal(size=(len(sizes), width))[styles]
+    vectors = 5 * rng.normal(size=(len(sizes), width))[styles]
     vectors += 0.5 * rng.normal(size=(artists.max() + 1, width))[artists]
     vectors += rng.normal(size=vectors.shape)
     tags = Tags(artists, artists, np.zeros_like(artists))

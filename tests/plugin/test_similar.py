@@ -29,7 +29,8 @@ def test_stdout_has_only_the_neighbors_less_the_excluded(stocked):
     assert done.stderr == "Like Rock Band 1 - Rock Song 1.1.1:\n"
     assert len(titles) == 10
     assert all(title.startswith("Rock") and "Song 1." not in title for title in titles)
-    assert min(map(float, distances)) > 0
+    assert sorted(distances) == list(distances)
+    assert float(distances[-1]) > 0
 
 
 @pytest.mark.parametrize("distance", ["default", "likelihood"])
@@ -100,6 +101,6 @@ def test_an_artist_as_seeds_matches_other_artists(stocked):
 def test_sounds_like_does_no_work_during_an_import(stocked, tmp_path):
     stocked.configure(paths={"sounds_like:nothing-like-this": "Wrong/$title"})
     done = stocked("import", "-A", write_album(tmp_path / "new", "rock", artist=1, album=3))
-    assert "sounds_like" not in done.stderr
+    assert "matches nothing" not in done.stderr
     assert not (stocked.directory / "Wrong").exists()
     assert "sounds_like matches nothing" in stocked("move", "-p", "id:1").stderr

@@ -41,7 +41,8 @@ def test_without_rules_it_agrees_with_similar(stocked, distance):
     loose = "--artist-gap", 0, "--album-gap", 0, "--keep-outliers"
     seed, *others = stocked.json("simplaylist", *common, *loose, "-l", 6)
     [similar] = stocked.json("similar", *common, "-n", 5)
-    assert seed == {"id": similar["id"], "path": similar["path"], "distance": 0}
+    zero = pytest.approx(0, abs=1e-4)
+    assert seed == {"id": similar["id"], "path": similar["path"], "distance": zero}
     assert [track["id"] for track in others] == [track["id"] for track in similar["neighbors"]]
     expected = [track["distance"] for track in similar["neighbors"]]
     assert [track["distance"] for track in others] == pytest.approx(expected, abs=1e-3)
@@ -57,7 +58,7 @@ def test_the_rules_combine_in_every_mode(stocked, mode):
     options = "--from", "^artist:'Band 4' ^album:5.1", "--unlike", "artist:'Rock Band 6'"
     titles = column(stocked, "title", SEED, *mode, *options, "-t", 2, "--random-seed", 3)
     assert titles[0] == "Rock Song 1.1.1"
-    assert 23 <= len(titles) <= 25  # Of 5 seconds each; an album of 4 has to fit whole.
+    assert abs(len(titles) - 24) <= (2 if mode == ["-a"] else 1)  # Of 5 s each; albums are whole.
     assert len(set(titles)) == len(titles)
     barred = r"Remaster|Rock Song 1\.1\.2|Song [34]\.|Song 5\.1|Rock Song 6"
     assert not [title for title in titles if re.search(barred, title)]

@@ -47,7 +47,7 @@ def deliver(request: Request, lines: list[Line], source: Source | None = None) -
 
 def print_formatted(one: Item | Album, template: str, distance: float | None) -> None:
     """Print in a beets format, which may use $distance. No tag can add a line."""
-    one["distance"] = "" if distance is None else f"{distance:.3f}"
+    one["distance"] = "" if distance is None else f"{distance:.4f}"
     text = format(one, template)
     ui.print_(text if "\n" in template else " ".join(text.splitlines()))
 
@@ -56,7 +56,7 @@ def _print_line(request: Request, line: Line, item: Item | None) -> None:
     options = request.options
     path = line.entry.location if line.entry and not item else os.fsdecode(item.path)  # type: ignore[union-attr]
     if options.json:
-        distance = None if line.distance is None else round(line.distance, 4)
+        distance = None if line.distance is None else round(line.distance, 7)
         print_json({"id": line.id, "path": path, "distance": distance})
     elif item is None:
         _write_bytes(m3u.render([m3u.Entry(path)], extended=False))

@@ -49,7 +49,7 @@ def _batches(shelf: Shelf, rows: list[int], options: Values) -> Iterator[Batch]:
         found = zip(queries, *search.nearest(queries, among, options.number), strict=True)
         yield {
             int(shelf.ids[query]): {
-                int(shelf.ids[row]): round(float(distance), 4)
+                int(shelf.ids[row]): round(float(distance), 7)
                 for row, distance in zip(neighbors, distances, strict=True)
                 if row != NO_TRACK
             }

@@ -27,4 +27,4 @@ def similarities(lib: Library, seed_query: str, *, albums: bool, exclude: bool) 
     rules = Rules(Length(config.sounds_like), 0 if mode.plays_seeds else config.artist_gap)
     rows = [pick.row for pick in sequence(mode, rules).picks]
     found = zip(shelf.ids[rows].tolist(), mode.distances_to_seeds(rows).tolist(), strict=True)
-    return {id_: round(1 / (1 + distance), 4) for id_, distance in found}
+    return {id_: round(1 / (1 + distance), 7) for id_, distance in found}

@@ -15,14 +15,14 @@ def genre_labels(genres: Genres) -> frozenset[int]:
     return frozenset(map(_label, genres)) - {UNKNOWN}
 
 
-def nearest_genre(genres_of_neighbours: Sequence[Genres]) -> str | None:
+def nearest_genre(genres_of_neighbors: Sequence[Genres]) -> str | None:
     """The genre of the nearest neighbour that has one; of several, the one most others share."""
-    return agreed_genre(genres_of_neighbours, k=1)
+    return agreed_genre(genres_of_neighbors, k=1)
 
 
-def agreed_genre(genres_of_neighbours: Sequence[Genres], *, k: int) -> str | None:
+def agreed_genre(genres_of_neighbors: Sequence[Genres], *, k: int) -> str | None:
     """A genre that the k nearest neighbours with genres all have, or None if none fits."""
-    tagged = [genres for genres in genres_of_neighbours if genre_labels(genres)]
+    tagged = [genres for genres in genres_of_neighbors if genre_labels(genres)]
     if not tagged:
         return None
     labelled = [genre_labels(genres) for genres in tagged]

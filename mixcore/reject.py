@@ -41,22 +41,22 @@ class RatioRule:
         """Take the ratios within the reference, or within a seeded sample of a large one."""
         size = LIKELIHOOD_SAMPLE_SIZE if search.mixtures else SAMPLE_SIZE
         sample = np.random.default_rng(0).permutation(reference)[:size]
-        neighbours, spacings = _nearest_distinct(search, sample, reference)
-        found = neighbours != NO_TRACK
+        neighbors, spacings = _nearest_distinct(search, sample, reference)
+        found = neighbors != NO_TRACK
         if not found.any():
             raise TooFewTracksError("ratio-reject needs more music to compare with")
         usual = float(np.median(spacings[found]))
-        ratios = spacings[found] / _spacings(search, neighbours[found], reference, usual)
+        ratios = spacings[found] / _spacings(search, neighbors[found], reference, usual)
         return cls(search, reference, np.sort(ratios), usual)
 
     def ratios(self, queries: Ints) -> Floats:
         """Each query's ratio. One that may have no neighbour has nothing against it: 0."""
         return self.ratios_from(*self.search.nearest(queries, self.reference, 1))
 
-    def ratios_from(self, neighbours: Ints, distances: Floats) -> Floats:
+    def ratios_from(self, neighbors: Ints, distances: Floats) -> Floats:
         """The ratios of queries whose nearest in the reference have been found already."""
-        found = neighbours[:, 0] != NO_TRACK
-        spacings = _spacings(self.search, neighbours[found, 0], self.reference, self.usual_spacing)
+        found = neighbors[:, 0] != NO_TRACK
+        spacings = _spacings(self.search, neighbors[found, 0], self.reference, self.usual_spacing)
         ratios = np.zeros(len(found))
         ratios[found] = distances[found, 0] / spacings  # Equation 4
         return ratios
@@ -78,34 +78,34 @@ def with_genres(reference: Ints, genres: Sequence[Genres]) -> Ints:
     return tagged
 
 
-def agreement(neighbours: Ints, genres: Sequence[Genres]) -> Floats:
+def agreement(neighbors: Ints, genres: Sequence[Genres]) -> Floats:
     """For each row of neighbours, the share of it, from the nearest on, with a genre in common."""
-    shares = np.ones(len(neighbours))
-    for i, row in enumerate(neighbours):
+    shares = np.ones(len(neighbors))
+    for i, row in enumerate(neighbors):
         labelled = [genre_labels(genres[track]) for track in row if track != NO_TRACK]
         if labelled:
             shares[i] = np.mean([bool(shared) for shared in accumulate(labelled, and_)])
     return shares
 
 
-def knn_reject(neighbours: Ints, genres: Sequence[Genres]) -> Mask:
+def knn_reject(neighbors: Ints, genres: Sequence[Genres]) -> Mask:
     """Which rows of k neighbours, found among `with_genres`, have no genre in common."""
-    return agreement(neighbours, genres) < 1  # Equation 6
+    return agreement(neighbors, genres) < 1  # Equation 6
 
 
 def _spacings(search: Search, tracks: Ints, reference: Ints, usual: float) -> Floats:
     """The denominator of equation 4, for tracks of the reference."""
     distinct, places = np.unique(tracks, return_inverse=True)
-    neighbours, spacings = _nearest_distinct(search, distinct, reference)
-    return np.where(neighbours == NO_TRACK, usual, spacings)[places]
+    neighbors, spacings = _nearest_distinct(search, distinct, reference)
+    return np.where(neighbors == NO_TRACK, usual, spacings)[places]
 
 
 def _nearest_distinct(search: Search, tracks: Ints, reference: Ints) -> tuple[Ints, Floats]:
     """Each track's nearest that is no copy of it, or NO_TRACK, and the distance."""
     if not len(tracks):
         return tracks, np.zeros(0)
-    neighbours, distances = search.nearest(tracks, reference, _CLOSE)
-    close = np.ma.masked_where((neighbours == NO_TRACK) | (distances < _ROUNDING), distances)
+    neighbors, distances = search.nearest(tracks, reference, _CLOSE)
+    close = np.ma.masked_where((neighbors == NO_TRACK) | (distances < _ROUNDING), distances)
     distinct = (close >= _COPY_SHARE * np.ma.median(close, axis=1)[:, None]).filled(False)
     first = np.arange(len(tracks)), distinct.argmax(axis=1)
-    return np.where(distinct[first], neighbours[first], NO_TRACK), distances[first]
+    return np.where(distinct[first], neighbors[first], NO_TRACK), distances[first]

@@ -10,7 +10,7 @@ from mixcore import neighbors
 from mixcore.arrays import Floats, Ints
 from mixcore.likelihood import SHORTLIST, Sampled
 from mixcore.mixture.gaussian import Mixture
-from mixcore.tags import UNKNOWN
+from mixcore.tags import alike
 
 NO_TRACK = -1
 MixtureReader = Callable[[Ints], Sequence[Mixture]]
@@ -62,8 +62,7 @@ class Search:
     def _nearest(self, queries: Ints, among: Ints, k: int) -> tuple[Ints, Floats]:
         barred = queries[:, None] == among
         if self.apart is not None:
-            own = self.apart[queries, None]
-            barred |= (own == self.apart[among]) & (own != UNKNOWN)
+            barred |= alike(self.apart[queries], self.apart[among])
         allowed = np.where(barred, np.inf, self.distances(queries, among))
         columns, distances = neighbors.smallest(allowed, k)
         return np.where(np.isfinite(distances), among[columns], NO_TRACK), distances

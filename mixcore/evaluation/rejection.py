@@ -30,7 +30,7 @@ class Judgement:
 
     rule: str
     scores: Floats
-    neighbours: Ints
+    neighbors: Ints
     rejected: Mapping[float, Mask]
 
 
@@ -52,20 +52,20 @@ Judge = Callable[[Trial], list[Judgement]]
 
 def paper_rules(search: Search, genres: Sequence[Genres], trial: Trial) -> list[Judgement]:
     """Ratio-reject at each s, and knn-reject at each k."""
-    neighbours, distances = search.nearest(trial.queries, trial.train, max(K_VALUES))
+    neighbors, distances = search.nearest(trial.queries, trial.train, max(K_VALUES))
     rule = RatioRule.fit(search, trial.train)
-    ratios = rule.ratios_from(neighbours, distances)
-    found = (neighbours != NO_TRACK).sum(axis=1)
-    agreeing = np.rint(agreement(neighbours, genres) * found)
+    ratios = rule.ratios_from(neighbors, distances)
+    found = (neighbors != NO_TRACK).sum(axis=1)
+    agreeing = np.rint(agreement(neighbors, genres) * found)
     return [
-        Judgement("ratio", ratios, neighbours, {s: ratios > rule.threshold(s) for s in S_VALUES}),
-        Judgement("knn", -agreeing, neighbours, {k: agreeing < found.clip(0, k) for k in K_VALUES}),
+        Judgement("ratio", ratios, neighbors, {s: ratios > rule.threshold(s) for s in S_VALUES}),
+        Judgement("knn", -agreeing, neighbors, {k: agreeing < found.clip(0, k) for k in K_VALUES}),
     ]
 
 
 def learned_search(vectors: Floats, tags: Tags, train: Ints) -> Search:
     """The default distance between all tracks, learned from the training tracks alone."""
-    return Search.of_points(Space.fit(vectors[train], tags[train]).place(vectors))
+    return Search.of_points(Space.fit(vectors[train], tags[train]).place(vectors, tags))
 
 
 def default_rule(
@@ -75,11 +75,11 @@ def default_rule(
     known, train = vectors[trial.train], tags[trial.train]
     detector = Detector.fit(known, train)
     asked = replace(Tags.unknown(len(trial.queries)), artist=tags.artist[trial.queries])
-    rows = detector.place(vectors[trial.queries], asked)
-    verdicts = detector.judge(rows, asked, detector.place(known, train), train)
-    neighbours = np.where(verdicts.neighbors < 0, NO_TRACK, trial.train[verdicts.neighbors])
+    rows = detector.place(vectors[trial.queries])
+    verdicts = detector.judge(rows, asked, detector.place(known), train)
+    neighbors = np.where(verdicts.neighbors < 0, NO_TRACK, trial.train[verdicts.neighbors])
     rejected = {share: outside(verdicts.novelty, share) for share in false_alarms}
-    return [Judgement("default", verdicts.score, neighbours, rejected)]
+    return [Judgement("default", verdicts.score, neighbors, rejected)]
 
 
 def evaluate(trials: Iterable[Trial], judge: Judge, genres: Sequence[Genres]) -> list[Rates]:
@@ -89,7 +89,7 @@ def evaluate(trials: Iterable[Trial], judge: Judge, genres: Sequence[Genres]) ->
         known = len(trial.test)
         with suppress(TooFewTracksError):
             for judged in judge(trial):
-                right = _classified_rightly(trial.test, judged.neighbours[:known], genres)
+                right = _classified_rightly(trial.test, judged.neighbors[:known], genres)
                 auc = roc_auc_score(np.arange(len(judged.scores)) >= known, judged.scores)
                 for setting, rejected in judged.rejected.items():
                     kept = right[~rejected[:known]]
@@ -99,8 +99,8 @@ def evaluate(trials: Iterable[Trial], judge: Judge, genres: Sequence[Genres]) ->
     return [_mean_rates(rule, setting, found) for (rule, setting), found in cells.items()]
 
 
-def _classified_rightly(tracks: Ints, neighbours: Ints, genres: Sequence[Genres]) -> Mask:
-    given = [nearest_genre([genres[n] for n in row[row != NO_TRACK]]) or "" for row in neighbours]
+def _classified_rightly(tracks: Ints, neighbors: Ints, genres: Sequence[Genres]) -> Mask:
+    given = [nearest_genre([genres[n] for n in row[row != NO_TRACK]]) or "" for row in neighbors]
     pairs = zip(given, tracks, strict=True)
     return np.array([bool(genre_labels([name]) & genre_labels(genres[t])) for name, t in pairs])
 

@@ -26,28 +26,28 @@ class Retrieval:
 def retrieval(search: Search, genres: Sequence[Genres]) -> Retrieval:
     """Score every track's neighbours. Set the artists `apart` for other artists only."""
     everyone = np.arange(len(genres))
-    neighbours, _ = search.nearest(everyone, everyone, PRECISION_AT)
+    neighbors, _ = search.nearest(everyone, everyone, PRECISION_AT)
     return Retrieval(
-        precision(neighbours, genres),
-        precision(neighbours[:, :1], genres),
-        hubness(neighbours[:, :HUBNESS_AT]),
+        precision(neighbors, genres),
+        precision(neighbors[:, :1], genres),
+        hubness(neighbors[:, :HUBNESS_AT]),
     )
 
 
-def precision(neighbours: Ints, genres: Sequence[Genres]) -> float:
+def precision(neighbors: Ints, genres: Sequence[Genres]) -> float:
     """The share of the neighbours, a row per track, that have a genre in common with the track."""
     labelled = [genre_labels(names) for names in genres]
     hits = [
-        bool(own & labelled[neighbour])
-        for own, row in zip(labelled, neighbours, strict=True)
-        for neighbour in row[row != NO_TRACK]
+        bool(own & labelled[neighbor])
+        for own, row in zip(labelled, neighbors, strict=True)
+        for neighbor in row[row != NO_TRACK]
     ]
     if not hits:
         raise TooFewTracksError("precision needs tracks by two artists or more")
     return float(np.mean(hits))
 
 
-def hubness(neighbours: Ints) -> float:
+def hubness(neighbors: Ints) -> float:
     """The skewness of how often each track is among the neighbours, a row per track."""
-    counts = np.bincount(neighbours[neighbours != NO_TRACK], minlength=len(neighbours))
+    counts = np.bincount(neighbors[neighbors != NO_TRACK], minlength=len(neighbors))
     return float(np.mean((counts - counts.mean()) ** 3) / (counts.std() ** 3 or 1))

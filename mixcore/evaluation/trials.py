@@ -1,4 +1,4 @@
-"""How a collection is sampled, and split into library, known music and novel music."""
+"""How a collection is split into library, known music and novel music."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -8,12 +8,11 @@ import numpy as np
 
 from mixcore.arrays import Ints
 from mixcore.genres import Genres, genre_labels
-from mixcore.tags import groups
+from mixcore.sampling import assign_folds
 
 FOLDS = 10
 # As many as in Flexer's collection. Smaller genres stay in the library.
 MAX_GENRES = 22
-_TRACKS_AN_ARTIST = 10
 
 
 @dataclass(frozen=True)
@@ -28,26 +27,6 @@ class Trial:
     def queries(self) -> Ints:
         """The test tracks, then the new ones."""
         return np.concatenate([self.test, self.new])
-
-
-def sample_by_artist(artists: Ints, size: int) -> Ints:
-    """Sorted rows of a seeded sample, in which artists keep several tracks each.
-
-    One track an artist would make a split by track the same as a split by artist.
-    """
-    rng = np.random.default_rng(0)
-    owners = groups(artists)
-    order = np.lexsort((rng.random(len(owners)), owners))
-    turn = np.arange(len(order)) - np.searchsorted(owners[order], owners[order])
-    luck = rng.random(len(owners))[owners[order]]
-    batch = min(_TRACKS_AN_ARTIST, max(1, size // 50))
-    return np.sort(order[np.lexsort((luck, turn // batch))[:size]])
-
-
-def assign_folds(artists: Ints, count: int = FOLDS, *, seed: int = 0) -> Ints:
-    """A fold for each track, the same for all of one artist's. UNKNOWN artists split by track."""
-    owners = groups(artists)
-    return np.random.default_rng(seed).permutation(owners.max(initial=-1) + 1)[owners] % count
 
 
 def table_3(

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mixcore.arrays import Floats, Ints
-from mixcore.mixture.compiled import LANES, compiled, fixed_size
+from mixcore.compiled import LANES, compiled, fixed_size
 from mixcore.mixture.gaussian import MAX_COMPONENTS, VARIANCE_FLOOR
 
 # `python -m benchmarks.mixtures calibration` measures both. The paper has a threshold of 4 on its

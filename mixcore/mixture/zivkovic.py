@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from mixcore.arrays import Floats
-from mixcore.mixture.compiled import LANES, compiled, compiled_part, fixed_size
+from mixcore.compiled import LANES, compiled, compiled_part, fixed_size
 from mixcore.mixture.gaussian import VARIANCE_FLOOR, Mixture
 
 # Components lie side by side, so that a frame meets all of them at once.

@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 
 from mixcore.arrays import Floats
+from mixcore.compiled import compiled
 from mixcore.features import POWER_FLOOR, SAMPLE_RATE, power_spectrogram
-from mixcore.mixture.compiled import compiled
 from mixcore.texture.statistics import run_means
 
 FRAME_LENGTH = 2_048

@@ -10,8 +10,9 @@ from sklearn.neighbors import KNeighborsClassifier
 from mixcore.errors import AudioError, TooFewTracksError
 from mixcore.evaluation import complexity, excerpt, rejection
 from mixcore.evaluation.retrieval import hubness, retrieval
-from mixcore.evaluation.trials import MAX_GENRES, assign_folds, sample_by_artist, table_3
+from mixcore.evaluation.trials import MAX_GENRES, table_3
 from mixcore.features import FRAME_LENGTH, SAMPLE_RATE
+from mixcore.sampling import assign_folds
 from mixcore.search import Search
 
 ARTISTS = np.repeat(np.arange(1, 31), 4)
@@ -42,14 +43,6 @@ def test_folds_keep_artists_whole_and_unknown_artists_apart():
     assert np.ptp(folds.reshape(30, 4), axis=1).max() == 0
     assert np.bincount(folds).tolist() == [24] * 5
     assert np.bincount(assign_folds(NOBODY, 10)).tolist() == [12] * 10
-
-
-def test_a_sample_has_several_tracks_of_many_artists():
-    artists = np.concatenate([np.ones(5000, dtype=int), np.repeat(np.arange(2, 202), 25)])
-    rows = sample_by_artist(artists, 1000)
-    assert len(set(rows)) == 1000
-    assert set(np.unique(artists[rows], return_counts=True)[1]) == {10}
-    assert sample_by_artist(ARTISTS, 1000).tolist() == list(range(120))
 
 
 def test_table_3_tests_every_known_track_once_for_each_held_out_genre():
@@ -95,8 +88,8 @@ def test_the_rates_of_knn_reject_match_scikit_learns_classifier():
 def test_a_rule_that_rejects_everything_has_no_accuracy():
     def judge(trial):
         count = len(trial.queries)
-        neighbours = np.full((count, 1), trial.train[0])
-        return [rejection.Judgement("all", np.zeros(count), neighbours, {1: np.ones(count, bool)})]
+        neighbors = np.full((count, 1), trial.train[0])
+        return [rejection.Judgement("all", np.zeros(count), neighbors, {1: np.ones(count, bool)})]
 
     assert rejection.evaluate(table_3(GENRES, NOBODY), judge, GENRES) == [
         rejection.Rates("all", 1, 1.0, 1.0, None, 0.5, 30)

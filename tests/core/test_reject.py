@@ -63,11 +63,11 @@ def test_a_large_reference_is_sampled_but_searched_whole(monkeypatch):
     assert rule.threshold() == pytest.approx(whole_rule.threshold(), rel=0.05)
 
 
-def test_knn_rejects_neighbours_with_no_genre_common_to_all():
+def test_knn_rejects_neighbors_with_no_genre_common_to_all():
     genres = [["Rock"], ["rock ", "Pop"], ["POP"], ["Jazz"]]
-    neighbours = np.array([[0, 1, NO_TRACK], [1, 2, NO_TRACK], [0, 1, 2], [3, 0, 1]])
-    assert knn_reject(neighbours, genres).tolist() == [False, False, True, True]
-    assert agreement(neighbours, genres) == pytest.approx([1, 1, 2 / 3, 1 / 3])
+    neighbors = np.array([[0, 1, NO_TRACK], [1, 2, NO_TRACK], [0, 1, 2], [3, 0, 1]])
+    assert knn_reject(neighbors, genres).tolist() == [False, False, True, True]
+    assert agreement(neighbors, genres) == pytest.approx([1, 1, 2 / 3, 1 / 3])
 
 
 def test_knn_uses_only_tracks_with_genres():
@@ -79,7 +79,7 @@ def test_knn_uses_only_tracks_with_genres():
 
 
 @pytest.mark.parametrize(
-    ("neighbours", "nearest", "agreed"),
+    ("neighbors", "nearest", "agreed"),
     [
         ([], None, None),
         ([[], ["unknown"]], None, None),
@@ -88,6 +88,6 @@ def test_knn_uses_only_tracks_with_genres():
         ([["Pop", "Rock"], ["rock"], ["Pop"], ["Pop"]], "Pop", "Rock"),
     ],
 )
-def test_classification(neighbours, nearest, agreed):
-    assert nearest_genre(neighbours) == nearest
-    assert agreed_genre(neighbours, k=2) == agreed
+def test_classification(neighbors, nearest, agreed):
+    assert nearest_genre(neighbors) == nearest
+    assert agreed_genre(neighbors, k=2) == agreed

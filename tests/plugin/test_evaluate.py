@@ -26,9 +26,9 @@ def test_every_rule_and_split_is_measured_on_untidy_genres(stocked):
         assert knn[1]["accuracy"] > 0.5
         assert ratio[0]["novel_rejected"] > ratio[0]["known_rejected"]
         assert ours[0.07]["auc"] > 0.7
-    neighbours = {r["distance"]: r for r in records if r["experiment"] == "retrieval"}
-    assert list(neighbours) == ["likelihood", "default"]
-    assert all(found["precision"] > 0.4 and found["tracks"] == 120 for found in neighbours.values())
+    neighbors = {r["distance"]: r for r in records if r["experiment"] == "retrieval"}
+    assert list(neighbors) == ["likelihood", "default"]
+    assert all(found["precision"] > 0.4 and found["tracks"] == 120 for found in neighbors.values())
 
 
 def test_the_table_and_the_curves(stocked, tmp_path):

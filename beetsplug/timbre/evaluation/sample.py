@@ -17,8 +17,8 @@ from beetsplug.timbre.index.catalog import genre_list
 from mixcore.arrays import Ints
 from mixcore.errors import AudioError
 from mixcore.evaluation.excerpt import attempt
-from mixcore.evaluation.trials import sample_by_artist
 from mixcore.genres import genre_labels
+from mixcore.sampling import spread_sample
 from mixcore.tags import Tags
 
 Result = TypeVar("Result")
@@ -57,7 +57,8 @@ def draw(lib: Library, query: Sequence[str], size: int, *, need_genres: bool) ->
         sample = _with_genres(sample)
     if len(sample) > size:
         note(f"Sampling {size:,} of {plural(len(sample), 'track')}; --sample changes that.")
-    return sample[sample_by_artist(sample.tags.artist, size)]
+    # With one track an artist, a split by track would be the same as a split by artist.
+    return sample[spread_sample(sample.tags, size, each_turn=min(max(size // 50, 1), 10))]
 
 
 def analyse(

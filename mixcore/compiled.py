@@ -12,7 +12,7 @@ LANES = 16
 compiled_part = partial(njit, fastmath=True, error_model="numpy")
 
 
-def compiled(loop: Callable[..., None]) -> Callable[..., None]:
+def compiled(loop: Callable[..., Any]) -> Callable[..., Any]:
     """Compile on first use, and cache beside the source or else in the user's cache folder.
 
     What the loop calls is marked `compiled_part`, and is cached with it.
@@ -22,11 +22,11 @@ def compiled(loop: Callable[..., None]) -> Callable[..., None]:
     except RuntimeError:  # Neither place can be written to.
         return compiled_part(loop)
 
-    def run(*arguments: Any) -> None:
+    def run(*arguments: Any) -> Any:
         try:
-            cached(*arguments)
+            return cached(*arguments)
         except OSError:  # The disk is full. The loop is compiled now, and has not run yet.
-            cached(*arguments)
+            return cached(*arguments)
 
     return run
 

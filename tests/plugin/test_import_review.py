@@ -6,6 +6,7 @@ import shutil
 import subprocess
 
 import pytest
+from beets.importer import DuplicateAction
 
 from beetsplug.timbre import fields
 from beetsplug.timbre.demo.music import FOREIGN_STYLE, write_album
@@ -134,4 +135,15 @@ def test_an_import_that_outgrows_the_library_stops_flagging(stocked, foreign, tm
     later = write_album(tmp_path / "later", FOREIGN_STYLE, 2, tracks=1)
     told = stocked("import", "-AC", foreign, bulk, later).stderr
     assert "nothing more was flagged: this import has outgrown" in told
+    assert flags(stocked) == ("111", "1")
+
+
+def test_an_upgraded_track_joins_the_flag_of_its_album(stocked, foreign, tmp_path):
+    if not hasattr(DuplicateAction, "UPGRADE"):
+        pytest.skip("this version of beets cannot upgrade")
+    stocked.configure({"import": {"duplicate_action": "upgrade"}})
+    stocked("import", "-A", foreign)
+    stocked.sql("UPDATE items SET bitrate = 1")
+    stocked("import", "-A", write_album(tmp_path / "better", FOREIGN_STYLE, tracks=1))
+    assert set(stocked.attribute(fields.NOVEL)) == new_scores(stocked) == {226, 227, 228}
     assert flags(stocked) == ("111", "1")

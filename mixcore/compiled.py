@@ -9,7 +9,7 @@ from numba import njit
 # Loops over a multiple of this many floats fill whole vector registers.
 LANES = 16
 # Reordering sums is what lets the loops use vector instructions.
-compiled_part = partial(njit, fastmath=True, error_model="numpy")
+compiled_part: Callable[..., Any] = partial(njit, fastmath=True, error_model="numpy")
 
 
 def compiled(loop: Callable[..., Any]) -> Callable[..., Any]:

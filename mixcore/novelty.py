@@ -23,7 +23,8 @@ from mixcore.texture.groups import TEXTURE_LENGTH
 FOLDS = 5
 NEIGHBORS = 5
 _EMPHASIS = 0.15
-_REMOTENESS_POWER = 0.3
+# The power of the remoteness in the score: up to the library's own average, and past it.
+_POWER_WITHIN, _POWER_BEYOND = 0.2, 0.85
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ class Detector:
         checksums, first = np.unique(_checksums(vectors), return_index=True)
         return cls(metrics, checksums, folds[first], calibration)
 
-    def place(self, vectors: Floats, tags: Tags | None = None) -> Floats:
+    def place(self, vectors: Floats) -> Floats:
         """A row per track: its direction in each metric, its remoteness, and its own metric."""
         checksums = _checksums(vectors)
         found = np.searchsorted(self.checksums, checksums).clip(max=len(self.checksums) - 1)
@@ -161,7 +162,8 @@ def _log_remoteness(metric: Metric, vectors: Floats) -> Floats:
 
 def _log_scores(gaps: Floats, log_remoteness: Floats) -> Floats:
     """Directions tell styles apart, and remoteness catches what the metric never learned to see."""
-    return np.log(np.maximum(gaps, 0.01)) + _REMOTENESS_POWER * log_remoteness.astype(float)
+    powers = np.where(log_remoteness > 0, _POWER_BEYOND, _POWER_WITHIN)
+    return np.log(np.maximum(gaps, 0.01)) + powers * log_remoteness
 
 
 def _checksums(vectors: Floats) -> Ints:

@@ -112,15 +112,23 @@ def _matches(lib: Library, query: q.Query, kind: Kind) -> set[int]:
 def _attribute_matches(lib: Library, query: q.FieldQuery, kind: Kind) -> set[int]:
     """Try a flexible attribute's query once on each distinct value."""
     field = query.field_name
-    value = "(SELECT value FROM {} WHERE entity_id = {} AND key = ?1 COLLATE NOCASE)"
-    column = value.format(kind._flex_table, f"{kind._table}.id")
+    values = _attribute_values(lib, field, kind)
     if kind is Item:  # A track inherits its album's attributes.
-        column = f"COALESCE({column}, {value.format(Album._flex_table, 'items.album_id')})"
-    rows = select(lib, f"SELECT id, {column} FROM {kind._table}", [field])
+        inherited = _attribute_values(lib, field, Album)
+        sql = f"SELECT id, album_id FROM items WHERE {among('album_id', inherited)}"
+        values = {id_: inherited[album] for id_, album in select(lib, sql)} | values
 
     def passes(stored: Any) -> bool:
         attributes = {} if stored is None else {field: kind._type(field).from_sql(stored)}
         return query.match(kind(**attributes))
 
-    passing = set(filter(passes, {stored for _, stored in rows}))
-    return {id_ for id_, stored in rows if stored in passing}
+    passing = set(filter(passes, set(values.values())))
+    found = {id_ for id_, stored in values.items() if stored in passing}
+    return found | (_matches(lib, q.TrueQuery(), kind) - values.keys() if passes(None) else set())
+
+
+def _attribute_values(lib: Library, field: str, kind: Kind) -> dict[int, Any]:
+    # The inner SELECT reads only an index. A scan of the table would read every model.
+    keyed = f"SELECT id FROM {kind._flex_table} WHERE key = ? COLLATE NOCASE"
+    sql = f"SELECT entity_id, value FROM {kind._flex_table} WHERE id IN ({keyed})"
+    return dict(select(lib, sql, [field]))

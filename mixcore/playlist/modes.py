@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 
 import numpy as np
 
@@ -21,6 +21,8 @@ MOST_SEEDS = 32
 _WALK_STRIDE = 0.75
 _PATH_STRIDE = 0.3
 _DETOURS = 5
+# A step takes one track, so the likelihood distance need not order as many as for a seed.
+_STEP_SHORTLIST = 30
 # The price of going past a bound, per unit of distance.
 _HARD = 4
 
@@ -36,12 +38,15 @@ class Pick:
 
 @dataclass(frozen=True)
 class Wish:
-    """A cost for every row, and the points, with their artists, that the chosen one has to fit."""
+    """A cost for every row, and what the chosen one has to fit.
+
+    That is the points in `home`, and the rows of the list that have gathered around them.
+    """
 
     costs: Floats
-    company: Floats
     seed: int
-    artists: Ints | None = None
+    home: Floats
+    company: Sequence[int] = ()
 
 
 def places_in(length: Length, pool: Pool, seeds: Ints) -> int:
@@ -67,7 +72,7 @@ class Near:
         self.plays_seeds = len(seeds) <= max(1, places // 4)
         self._from_seed = cache(pool.distances_from)
         self._stand_in = cache(pool.stand_in)
-        self._from_last = lru_cache(1)(pool.distances_from)
+        self._from_last = lru_cache(1)(partial(pool.distances_from, shortlist=_STEP_SHORTLIST))
 
     def wishes(self, picks: Sequence[Pick], progress: float) -> Iterator[Wish]:
         """What could come next, best first. `progress` is 0 at the first place, 1 at the last."""
@@ -87,9 +92,9 @@ class Near:
 
     def _wish(self, seed: int, costs: Floats, picks: Sequence[Pick]) -> Wish:
         costs[seed] = NAMED if self.plays_seeds else np.inf
-        chosen = (pick.row for pick in picks if pick.seed == seed)
-        company = sorted({seed, self._stand_in(seed), *chosen})
-        return Wish(costs, self.pool.points[company], seed, self.pool.tags.artist[company])
+        home = [seed, self._stand_in(seed)]
+        company = {*home, *(pick.row for pick in picks if pick.seed == seed)}
+        return Wish(costs, seed, self.pool.points[home], sorted(company))
 
 
 class Walk(Near):
@@ -153,5 +158,5 @@ class Path(Near):
                 costs += _PATH_STRIDE * (step - costs) + _HARD * excess
             else:
                 costs[self.ends[0]] = NAMED
-            company = np.vstack([waypoint, self.pool.points[[pick.row for pick in picks[-1:]]]])
-            yield Wish(costs, company, self.seeds[0])
+            home = np.vstack([waypoint, self.pool.points[[pick.row for pick in picks[-1:]]]])
+            yield Wish(costs, self.seeds[0], home)

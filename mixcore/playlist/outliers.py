@@ -25,7 +25,7 @@ _DEVIATIONS = 1.2
 
 @dataclass(frozen=True)
 class Yardstick:
-    """The gap between a library's unrelated tracks, and the greatest gap within one style.
+    """How far a library's tracks are from the nearest by another artist, and from unrelated ones.
 
     The space favours the library's common styles, and its hub correction suits ranking. To see the
     gap around a rare style, `lens` evens the axes out halfway, and the correction is left off.
@@ -33,8 +33,9 @@ class Yardstick:
 
     lens: Floats
     background: Floats
+    close: float
     unrelated: float
-    cutoff: float
+    reach: float = _REACH
 
     @classmethod
     def fit(cls, pool: Pool) -> Self:
@@ -49,12 +50,19 @@ class Yardstick:
         if np.all(artists == artists[0]):
             artists = np.full_like(artists, UNKNOWN)
         unrelated = float(np.quantile(1 - sample @ sample.T, 0.75))
-        return cls(lens, background, unrelated, _cutoff(sample, artists, unrelated, _REACH))
+        return cls(lens, background, _closeness(sample, artists), unrelated)
+
+    @property
+    def cutoff(self) -> float:
+        """The greatest gap within one style."""
+        span = self.unrelated - self.close
+        # Too little music may not tell close from unrelated.
+        return self.close + self.reach * span if span > 1e-3 else np.inf
 
     def narrowed(self, points: Floats, artists: Ints) -> "Yardstick":
         """For a list whose artists are closer to each other than the library's usually are."""
-        own = _cutoff(self._seen(points[:_SAMPLE]), artists[:_SAMPLE], self.unrelated, _LIST_REACH)
-        return replace(self, cutoff=min(self.cutoff, own))
+        own = _closeness(self._seen(points[:_SAMPLE]), artists[:_SAMPLE])
+        return replace(self, close=own, reach=_LIST_REACH) if own < self.close else self
 
     def misfit(self, points: Floats, company: Floats) -> Floats:
         """How far each point is from its nearest company."""
@@ -113,11 +121,8 @@ def _nearest(seen: Floats, among: Floats, count: int) -> tuple[Ints, Floats]:
     return np.concatenate(rows), np.concatenate(gaps)
 
 
-def _cutoff(seen: Floats, artists: Ints, unrelated: float, reach: float) -> float:
-    """Close is the usual gap to the nearest track by another artist: an artist's own are closer."""
+def _closeness(seen: Floats, artists: Ints) -> float:
+    """The usual gap to the nearest track by another artist; infinite if there is only one."""
     gaps = np.where(alike(artists, artists), np.inf, 1 - seen @ seen.T)
     np.fill_diagonal(gaps, np.inf)
-    close = float(np.median(gaps.min(axis=1)))
-    if close >= unrelated - 1e-3:  # Too little music to tell the two apart.
-        return np.inf
-    return close + reach * (unrelated - close)
+    return float(np.median(gaps.min(axis=1)))

@@ -37,12 +37,12 @@ class Pool:
     tracks: Callable[[int], Sequence[Track]]
     mixtures: MixtureReader | None = None
 
-    def distances_from(self, row: int) -> Floats:
+    def distances_from(self, row: int, shortlist: int = SHORTLIST) -> Floats:
         """The distance to every row."""
         found = distances(self.points[[row]], self.points)[0]
         if self.mixtures:
             # The shortlist trades its default distances, so costs keep a single scale.
-            count = min(SHORTLIST, int(self.allowed.sum()))
+            count = min(shortlist, int(self.allowed.sum()))
             [rows], [values] = smallest(np.where(self.allowed, found, np.inf)[None], count)
             own, *others = self.mixtures(np.append(row, rows))
             found[rows[np.argsort(likelihood_distances([own], others)[0], kind="stable")]] = values

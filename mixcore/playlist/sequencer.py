@@ -20,6 +20,8 @@ Judge = Callable[[Ints, Wish], Floats]
 
 _FIRST_LOOK = 96
 _PUSH = 0.6
+# Without the seed in the misfit, one stray that got in would vouch for the rest of its style.
+_HOME_SHARE = 0.4
 _OUTLIERS_NOTED = 10
 
 
@@ -77,9 +79,12 @@ def _judge(mode: Near, rules: Rules) -> Judge:
 
 
 def _misfit(pool: Pool, yardstick: Yardstick, rows: Ints, wish: Wish) -> Floats:
-    if wish.artists is not None:
-        yardstick = yardstick.narrowed(wish.company, wish.artists)
-    return yardstick.misfit(pool.points[rows], wish.company)
+    points, company = pool.points[rows], list(wish.company)
+    if not company:
+        return yardstick.misfit(points, wish.home)
+    yardstick = yardstick.narrowed(pool.points[company], pool.tags.artist[company])
+    from_list = yardstick.misfit(points, pool.points[company])
+    return _HOME_SHARE * yardstick.misfit(points, wish.home) + (1 - _HOME_SHARE) * from_list
 
 
 class _Sequencer:

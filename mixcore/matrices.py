@@ -9,4 +9,4 @@ def log_covariance(covariances: Floats) -> Floats:
     """The upper triangle of each matrix logarithm, where covariances compare as plain vectors."""
     values, axes = np.linalg.eigh(covariances)
     logs = (axes * np.log(np.maximum(values, 0) + 0.01)[..., None, :]) @ axes.mT
-    return logs[..., *np.triu_indices(covariances.shape[-1])]
+    return logs[..., ~np.tri(covariances.shape[-1], k=-1, dtype=bool)]

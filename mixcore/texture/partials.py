@@ -2,19 +2,21 @@
 
 import numpy as np
 
-from mixcore.arrays import Floats
+from mixcore.arrays import Floats, Ints
+from mixcore.compiled import compiled
 from mixcore.matrices import log_covariance
-from mixcore.texture.fine_spectrum import OCTAVES, FineSpectrum, bands
+from mixcore.texture.fine_spectrum import FREQUENCIES, OCTAVES, FineSpectrum, bands
 from mixcore.texture.statistics import average, centered, soft_log, spread, standardized
 
 _SPECTRUM_EDGES = 20, 45, 65, 90, 125, 180, 250, 350, 500, 700, 1000, 1400, 2000, 2800, 4000, 5000
 _FLATNESS_EDGES = 30, *np.geomspace(110, 5000, 11)
+_OCTAVE_BINS = np.searchsorted(FREQUENCIES, OCTAVES)
 
 
 def describe(spectrum: FineSpectrum) -> dict[str, Floats]:
     ripple = spectrum.ripple
-    energy = np.sqrt((ripple * ripple) @ bands(OCTAVES) + 1e-4)
-    held = {lag: (ripple[lag:] * ripple[:-lag]) @ bands(OCTAVES) for lag in (2, 6)}
+    energy = np.sqrt(_octave_products(ripple, ripple) + 1e-4)
+    held = {lag: _octave_products(ripple[lag:], ripple[:-lag]) for lag in (2, 6)}
     likeness = [product / (energy[lag:] * energy[:-lag]) for lag, product in held.items()]
     levels = np.log(spectrum.power @ bands(OCTAVES))
     glides = [_glide(ripple, lag) for lag in (1, 2)]
@@ -53,11 +55,7 @@ def _deciles(series: Floats) -> Floats:
 
 def _glide(ripple: Floats, lag: int) -> Floats:
     """Vibrato, bends and speech: a partial that moves changes in step with its slope."""
-    means = bands(OCTAVES)[1:-1]
-    both = ripple[lag:] + ripple[:-lag]
-    slope, step = both[:, 2:] - both[:, :-2], ripple[lag:, 1:-1] - ripple[:-lag, 1:-1]
-    scale = np.sqrt(((slope * slope) @ means) * ((step * step) @ means) + 1e-6)
-    return (slope * step) @ means / scale
+    return _slope_correlations(ripple[:-lag], ripple[lag:], _OCTAVE_BINS)
 
 
 def _glide_pattern(glide: Floats) -> Floats:
@@ -71,3 +69,32 @@ def _tone_covariance(series: Floats) -> Floats:
     """How tonality and level go together across the bands."""
     unit = standardized(series)
     return log_covariance(unit.T @ unit / len(unit))
+
+
+def _octave_products(a: Floats, b: Floats) -> Floats:
+    """The mean of a * b in each frame and octave."""
+    return (a * b) @ bands(OCTAVES)
+
+
+@compiled
+def _slope_correlations(before: Floats, after: Floats, edges: Ints) -> Floats:
+    """In each frame and band, how the step in time correlates with the slope in frequency."""
+    result = np.empty((len(before), len(edges) - 1), np.float32)
+    slopes, steps = np.zeros(before.shape[1], np.float32), np.zeros(before.shape[1], np.float32)
+    for frame in range(len(before)):
+        old, new = before[frame], after[frame]
+        for i in range(len(old) - 2):
+            slopes[i + 1] = old[i + 2] + new[i + 2] - old[i] - new[i]
+            steps[i + 1] = new[i + 1] - old[i + 1]
+        for band in range(len(edges) - 1):
+            slope, step = (
+                slopes[edges[band] : edges[band + 1]],
+                steps[edges[band] : edges[band + 1]],
+            )
+            both = slope_power = step_power = np.float32(0)
+            for i in range(len(slope)):
+                both += slope[i] * step[i]
+                slope_power += slope[i] * slope[i]
+                step_power += step[i] * step[i]
+            result[frame, band] = both / np.sqrt(slope_power * step_power + 1e-6 * len(slope) ** 2)
+    return result

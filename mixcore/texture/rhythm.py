@@ -6,7 +6,6 @@ from scipy import fft, ndimage
 from mixcore.arrays import Floats
 from mixcore.features import N_MELS
 from mixcore.texture.statistics import (
-    TRANSFORM_LENGTH,
     average,
     change,
     modulation_power,
@@ -20,10 +19,15 @@ from mixcore.texture.statistics import (
 # Bass drum and bass; voices and chords; cymbals.
 _REGISTERS = 0, 3, 22, N_MELS
 _LAGS = np.arange(400)
+# A block of up to 15 s fits, with room for the lags.
+_TRANSFORM_LENGTH = 1_728
 # Beat lengths in frames, from 172 down to 57 beats a minute, and how readily each is heard.
 _BEATS = np.arange(30, 90, 0.25)
 _BEAT_PRIOR = np.exp(-0.5 * (np.log2(_BEATS / 45) / 1.2) ** 2)
 _BEAT_MULTIPLES = np.array([1 / 4, 1 / 3, 1 / 2, 2 / 3, 3 / 4, 1, 3 / 2, 2, 3, 4])
+# How much recurrence at each multiple speaks for the beat.
+_BEAT_VOTES = np.isin(_BEAT_MULTIPLES, [1 / 2, 1, 2, 4]) / 4
+_LOG_LAGS = np.geomspace(6, _LAGS[-1] - 1e-6, 256)
 
 
 def describe(log_bands: Floats) -> dict[str, Floats]:
@@ -41,7 +45,7 @@ def describe(log_bands: Floats) -> dict[str, Floats]:
 def _autocorrelation(onsets: Floats) -> Floats:
     """Shape (registers, lags), with slow drifts removed."""
     accents = standardized(onsets - ndimage.uniform_filter1d(onsets, 43, axis=0))
-    power = np.abs(fft.rfft(accents.T, TRANSFORM_LENGTH)) ** 2
+    power = np.abs(fft.rfft(accents.T, _TRANSFORM_LENGTH)) ** 2
     return fft.irfft(power)[:, : len(_LAGS)] / np.maximum(len(onsets) - _LAGS, 50)
 
 
@@ -55,9 +59,8 @@ def _attack_shape(loudness: Floats, onsets: Floats) -> Floats:
 
 def _meter(recurrence: Floats) -> Floats:
     """The beat's length, and how onsets recur at its fractions and multiples."""
-    lags = _BEATS[:, None] * _BEAT_MULTIPLES
-    found = np.array([np.interp(lags, _LAGS, register) for register in recurrence])
-    salience = found[:, :, np.isin(_BEAT_MULTIPLES, [0.5, 1, 2, 4])].mean(axis=(0, 2)) * _BEAT_PRIOR
+    found = _at_lags(recurrence, _BEATS[:, None] * _BEAT_MULTIPLES)
+    salience = found.mean(axis=0) @ _BEAT_VOTES * _BEAT_PRIOR
     # A soft choice, so that a faint change of the sound cannot flip the beat.
     weights = np.exp(60 * (salience - salience.max()))
     weights /= weights.sum()
@@ -72,6 +75,11 @@ def _pulse_spectrum(loudness: Floats) -> Floats:
 
 def _scale_transform(recurrence: Floats) -> Floats:
     """The pattern of recurrences whatever the tempo: on a log axis, tempo is only a shift."""
-    lags = np.geomspace(6, _LAGS[-1], 256)
-    warped = np.array([np.interp(lags, _LAGS, register) for register in recurrence])
-    return soft_log(pooled(np.abs(fft.rfft(warped * np.sqrt(lags)))[:, :64], 16), 0.5)
+    warped = _at_lags(recurrence, _LOG_LAGS) * np.sqrt(_LOG_LAGS)
+    return soft_log(pooled(np.abs(fft.rfft(warped))[:, :64], 16), 0.5)
+
+
+def _at_lags(recurrence: Floats, lags: Floats) -> Floats:
+    """Interpolate. The lags are evenly spaced, so this is far quicker than np.interp's search."""
+    whole = lags.astype(int)
+    return recurrence.take(whole, axis=1) + np.diff(recurrence).take(whole, axis=1) * (lags - whole)

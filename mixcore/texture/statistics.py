@@ -1,6 +1,6 @@
 """The small tools that the texture statistics share. Time runs along the first axis."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -10,8 +10,7 @@ from mixcore.arrays import Floats
 from mixcore.features import HOP_LENGTH, SAMPLE_RATE
 
 FRAME_RATE = SAMPLE_RATE / HOP_LENGTH
-# A block of up to 15 s fits, with room for the lags of an autocorrelation.
-TRANSFORM_LENGTH = 1_728
+_MODULATION_LENGTH = 1_024
 
 
 def soft_log(values: Floats, floor: float = 1e-3) -> Floats:
@@ -25,7 +24,7 @@ def change(series: Floats, lag: int) -> Floats:
 
 def average(series: Floats) -> Floats:
     """Each column's mean. BLAS takes it several times faster than `mean` does."""
-    return np.full(len(series), 1 / len(series), np.float32) @ series
+    return _equal_weights(len(series)) @ series
 
 
 def centered(series: Floats) -> Floats:
@@ -57,8 +56,8 @@ def run_means(edges: tuple[int, ...], width: int) -> Floats:
 
 def modulation_power(series: Floats) -> Floats:
     """The power spectrum of each column's movement, shape (rates, columns)."""
-    taper = np.sqrt(np.hanning(len(series)) / len(series)).astype(np.float32)
-    return np.abs(fft.rfft(centered(series) * taper[:, None], 1_024, axis=0)) ** 2
+    tapered = centered(series).T * _taper(len(series))
+    return np.abs(fft.rfft(tapered, _MODULATION_LENGTH)).T ** 2
 
 
 @cache
@@ -66,6 +65,16 @@ def rate_filters(lowest: float, highest: float, count: int) -> Floats:
     """Averages over `modulation_power` at rates spaced geometrically, in Hz."""
     step = (highest / lowest) ** (1 / (count - 1))
     corners = sliding_window_view(lowest * step ** np.arange(-1, count + 1), 3)
-    rates = fft.rfftfreq(1_024, 1 / FRAME_RATE)
+    rates = fft.rfftfreq(_MODULATION_LENGTH, 1 / FRAME_RATE)
     triangles = np.stack([np.interp(rates, at, [0, 1, 0]) for at in corners])
     return (triangles / triangles.sum(axis=1, keepdims=True)).astype(np.float32)
+
+
+@lru_cache
+def _equal_weights(length: int) -> Floats:
+    return np.full(length, 1 / length, np.float32)
+
+
+@lru_cache
+def _taper(length: int) -> Floats:
+    return np.sqrt(np.hanning(length) / length).astype(np.float32)

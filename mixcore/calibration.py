@@ -9,6 +9,7 @@ from mixcore.arrays import Floats, Ints
 from mixcore.tags import group_means
 
 _SHARES = np.linspace(0, 1, 201)
+_SIZES = np.array([1, 2, 4, 8, 16])
 
 
 @dataclass(frozen=True)
@@ -16,7 +17,8 @@ class Calibration:
     """A track's log score is its album's level plus noise of its own, which albums average out.
 
     `moments` holds the mean and those two variances, which put albums of any size on one scale.
-    `quantiles` describes the familiar music on that scale.
+    `quantiles` describes the familiar music on that scale, with a row for each of several album
+    sizes in which music of about that size counts most.
     """
 
     moments: Floats
@@ -33,17 +35,23 @@ class Calibration:
         squares = np.sum((log_scores - levels[albums]) ** 2) + total / 2
         within = min(squares / (len(albums) - len(sizes) + 1), total)
         moments = np.array([mean, total - within, within])
+        # Each track is a sample of a singleton, but an album's tracks are not independent.
         whole = sizes > 1
-        scaled = np.append(
-            _scale(log_scores, np.ones_like(albums), moments),
-            _scale(levels[whole], sizes[whole], moments),
-        )
-        weights = np.append(weights, np.ones(whole.sum()))
-        return cls(moments, np.quantile(scaled, _SHARES, weights=weights, method="inverted_cdf"))
+        sample_sizes = np.append(np.ones_like(albums), sizes[whole])
+        scaled = _scale(np.append(log_scores, levels[whole]), sample_sizes, moments)
+        evidence = np.append(np.sqrt(weights), np.ones(whole.sum()))
+        kinship = np.minimum(sample_sizes / _SIZES[:, None], _SIZES[:, None] / sample_sizes)
+        quantiles = [
+            np.quantile(scaled, _SHARES, weights=evidence * near, method="inverted_cdf")
+            for near in kinship
+        ]
+        return cls(moments, np.array(quantiles))
 
     def novelty(self, mean_log_scores: Floats, sizes: Ints) -> Floats:
         """From 0 to 1, for albums of the given sizes."""
-        return np.interp(_scale(mean_log_scores, sizes, self.moments), self.quantiles, _SHARES)
+        scaled = _scale(mean_log_scores, sizes, self.moments)
+        nearest_size = np.abs(np.log(sizes / _SIZES[:, None])).argmin(axis=0)
+        return np.choose(nearest_size, [np.interp(scaled, row, _SHARES) for row in self.quantiles])
 
 
 def _scale(levels: Floats, sizes: Ints, moments: Floats) -> Floats:

@@ -46,7 +46,7 @@ def test_the_next_album_in_an_accepted_style_scores_lower(flagged, tmp_path):
     flagged("novel", "--accept", "ambient")
     [after] = flagged.json("novel", "-a", "--all", "--files", following)
     assert before["genre"] != after["genre"] == "Ambient"
-    assert after["score"] < before["score"]
+    assert after["score"] < before["score"] / 2
     assert after["novelty"] <= before["novelty"]
 
 

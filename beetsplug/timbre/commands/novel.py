@@ -51,7 +51,7 @@ def _run(lib: Library, options: Values, arguments: list[str]) -> None:
 
 
 def _dispatch(lib: Library, options: Values, arguments: list[str]) -> None:
-    from beetsplug.timbre.novel.judges import rescan
+    from beetsplug.timbre.novel.judges import relearn, rescan
     from beetsplug.timbre.novel.listing import Listing
     from beetsplug.timbre.novel.review import review
 
@@ -67,6 +67,7 @@ def _dispatch(lib: Library, options: Values, arguments: list[str]) -> None:
             ask=not (options.yes or any(map(str.strip, arguments))),
             move=ui.should_move(options.move),
         )
+        relearn(lib, listing.settings)
     elif options.rescan:
         rescan(lib, arguments, kind, listing.settings)
     elif options.files:

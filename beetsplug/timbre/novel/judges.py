@@ -1,6 +1,7 @@
 """The judge that the options of `beet novel` ask for."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from optparse import Values
 
 import numpy as np
@@ -18,6 +19,7 @@ from beetsplug.timbre.novel.trust import too_little_analysed, too_small
 from beetsplug.timbre.selection import Kind, matching_ids
 from beetsplug.timbre.settings import Settings
 from mixcore.arrays import Ints, Mask
+from mixcore.errors import TooFewTracksError
 from mixcore.sampling import SAMPLE_SIZE
 
 
@@ -62,6 +64,17 @@ def rescan(lib: Library, terms: Sequence[str], kind: Kind, settings: Settings) -
     store_scores(lib, judge, rows)
     read_catalog(lib)  # Spares the next query a scan.
     note(f"Scored {plural(len(rows), 'track')}.")
+
+
+def relearn(lib: Library, settings: Settings) -> None:
+    """Fit anew after a review: a style is only familiar once the metric has met it.
+
+    A larger library has met most styles, and would make the user wait.
+    """
+    catalog = read_catalog(lib)
+    if len(catalog) <= SAMPLE_SIZE:
+        with suppress(TooFewTracksError):
+            CalibratedJudge.of_library(lib, catalog, settings.false_alarms, SAMPLE_SIZE)
 
 
 def _members(lib: Library, catalog: Catalog, against: str | None) -> Mask:

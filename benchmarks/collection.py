@@ -62,10 +62,12 @@ def load(folder: Path, *, seconds: float | None = DEFAULT_SECONDS) -> Collection
     return Collection(paths, models, embed(models), tags, genres)
 
 
-def for_each_file(work: Callable[[Path], Any], paths: list[Path]) -> list[Any]:
+def for_each_file(
+    work: Callable[[Path], Any], paths: list[Path], *, ours: bool = True
+) -> list[Any]:
     """Run `work` on all cores, or reuse what the same code made of the same files."""
     key = hashlib.sha256(pickle.dumps([work, [(str(p), p.stat().st_mtime) for p in paths]]))
-    for pattern in _ANALYSIS_SOURCES.split():
+    for pattern in _ANALYSIS_SOURCES.split() if ours else []:
         for source in sorted(Path(mixcore.__file__).parent.glob(pattern)):
             key.update(source.read_bytes() if source.is_file() else b"")
     cache = _CACHE / key.hexdigest()[:16]

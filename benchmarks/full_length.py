@@ -2,7 +2,8 @@
 
 Usage: python -m benchmarks.full_length FULL_LENGTH_FOLDER COLLECTION
 
-The first folder has a subfolder for each soundtrack or album. It needs `ffmpeg` on the PATH.
+The first folder has a subfolder for each soundtrack or album. It needs the `peers` extra and
+`ffmpeg`, which must be able to read every file.
 """
 
 import argparse
@@ -40,23 +41,23 @@ ALBUM_TRACKS = 4
 
 def by_seconds(folder: Path) -> dict[str, dict[str, float]]:
     """With no tags at all: how many of the nearest tracks share the track's subfolder."""
-
-    def figures(search: Search) -> dict[str, float]:
-        found = retrieval(search, collection.genre_names)
-        return {
-            "Precision at 10, %": 100 * found.precision,
-            "Nearest track, %": 100 * found.first_precision,
-            "Hubness": found.hubness,
-        }
-
     columns = {}
     for seconds in 30, 60, 120, None:
         collection = load(folder, seconds=seconds)
         search = similarity.learned(collection.vectors, Tags.unknown(len(collection.paths)))
-        columns[f"{seconds} s" if seconds else "all"] = figures(search)
-        columns[f"{seconds} s" if seconds else "all"]["CPU ms a track"] = _cost(collection, seconds)
-    musly = peers.musly_distances(for_each_file(peers.musly_track, collection.paths))
-    return columns | {"Musly": figures(Search.of_matrix(musly))}
+        cost = {"CPU ms a track": _cost(collection, seconds)}
+        columns[f"{seconds} s" if seconds else "all"] = _figures(search, collection) | cost
+    musly = for_each_file(peers.musly_track, collection.paths, ours=False)
+    return columns | {"Musly": _figures(Search.of_matrix(peers.musly_distances(musly)), collection)}
+
+
+def _figures(search: Search, collection: Collection) -> dict[str, float]:
+    found = retrieval(search, collection.genre_names)
+    return {
+        "Precision at 10, %": 100 * found.precision,
+        "Nearest track, %": 100 * found.first_precision,
+        "Hubness": found.hubness,
+    }
 
 
 def _cost(collection: Collection, seconds: float | None) -> float:
@@ -117,8 +118,7 @@ def _verdicts(
 def _model_of_copy(arguments: str, path: Path) -> str:
     with TemporaryDirectory() as folder:
         command = ["ffmpeg", "-v", "fatal", "-i", path, "-vn", *arguments.split()]
-        if subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL).returncode:
-            return ""
+        subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, check=True)
         return model_text(Path(folder, arguments.split()[-1]))
 
 

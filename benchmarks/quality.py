@@ -66,8 +66,8 @@ def _others(collection: Collection, trials: novelty.Trials) -> dict[str, Figures
 
     mixtures = for_each_file(em_mixture, collection.paths)
     paper = likelihood_distances(mixtures, mixtures)
-    bliss = peers.bliss_distances(for_each_file(peers.bliss_track, collection.paths))
-    musly = for_each_file(peers.musly_track, collection.paths)
+    bliss = peers.bliss_distances(for_each_file(peers.bliss_track, collection.paths, ours=False))
+    musly = for_each_file(peers.musly_track, collection.paths, ours=False)
     return {
         "Musly": figures(
             peers.musly_distances(musly),

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, dropwhile
 from pathlib import Path
+from typing import Any
 
 import av
 
@@ -23,6 +24,10 @@ _DEMUXER_OPTIONS = {
 }
 # Otherwise opening a file decodes its cover art.
 _DECODER_OPTIONS = {"max_pixels": "1"}
+# Before version 19, which has no such argument, PyAV refuses a file whose tags are not UTF-8.
+_ANY_TAGS: dict[str, Any] = (
+    {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
+)
 # A lossy decoder needs some earlier packets before its output is right.
 WARM_UP_SECONDS = 0.15
 # Lengths that differ by less than this are the same length.
@@ -66,7 +71,7 @@ class FFmpegDecoder:
                 _url(self._path),
                 options=_DECODER_OPTIONS,
                 container_options=self._options,
-                metadata_errors="ignore",
+                **_ANY_TAGS,
             )
         except av.FFmpegError as error:
             raise AudioError("not audio, or its header is damaged") from error

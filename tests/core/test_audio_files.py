@@ -10,6 +10,7 @@ from pathlib import Path
 import av
 import numpy as np
 import pytest
+import soundfile
 from mutagen.id3 import APIC, ID3
 from mutagen.ogg import OggPage
 
@@ -226,6 +227,15 @@ def test_very_quiet_music(tmp_path, gain, subtype):
     blocks = read_blocks(write(tmp_path / "a.wav", music(45) * gain, subtype=subtype), 20)
     starts = [locate(block, music(45))[0] for block in blocks]
     assert starts == pytest.approx([8.5, 26.5], abs=0.01)
+
+
+def test_tags_that_are_not_utf8(tmp_path):
+    path = tmp_path / "a.flac"
+    with soundfile.SoundFile(path, "w", SAMPLE_RATE, 1) as file:
+        file.title = "cafe"
+        file.write(music(2))
+    path.write_bytes(path.read_bytes().replace(b"cafe", b"caf\xe9", 1))
+    assert_is_from(read_blocks(path), music(2), seconds=2)
 
 
 def test_an_ogg_that_repeats_its_headers(tmp_path):

@@ -51,7 +51,7 @@ def add_sound(container, codec, samples, rate, bit_rate=None):
     channels = np.ascontiguousarray(np.atleast_2d(samples), np.float32)
     layout = {1: "mono", 2: "stereo", 6: "5.1", 8: "7.1"}[len(channels)]
     stream = container.add_stream(codec, rate, layout=layout)
-    stream.bit_rate = bit_rate or 64_000 * len(channels)
+    stream.codec_context.bit_rate = bit_rate or 64_000 * len(channels)
     frame = av.AudioFrame.from_ndarray(channels, "fltp", layout)
     frame.sample_rate, frame.pts = rate, 0
     return lambda: container.mux([*stream.encode(frame), *stream.encode()])

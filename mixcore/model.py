@@ -15,7 +15,7 @@ from mixcore.mixture.gaussian import MAX_COMPONENTS, Mixture
 from mixcore.texture.groups import GROUP_SIZES
 
 PREFIX = "tm1."
-# The prefix and the checksum, which are enough to tell models apart.
+# The prefix and the checksum.
 HEAD_LENGTH = len(PREFIX) + 8
 MAX_LENGTH = 4_000
 DIMENSIONS = 20

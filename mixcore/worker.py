@@ -8,13 +8,13 @@ import gc
 import os
 import pickle
 import signal
-import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum, auto
 from queue import SimpleQueue
+from typing import BinaryIO
 
 import numpy as np
 
@@ -59,8 +59,11 @@ def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What a library prints must not get between the replies.
+    requests = os.fdopen(os.dup(0), "rb")
+    # On Windows, loading a library that looks at stdin would wait for the listener's read.
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     jobs: SimpleQueue[Job] = SimpleQueue()
-    threading.Thread(target=_listen, args=(jobs,), daemon=True).start()
+    threading.Thread(target=_listen, args=(requests, jobs), daemon=True).start()
 
     def reply(message: Outcome | None = None) -> None:
         pickle.dump(message, replies)
@@ -77,23 +80,25 @@ def serve() -> None:
     threading.Event().wait()
 
 
-def _listen(jobs: SimpleQueue[Job]) -> None:
+def _listen(requests: BinaryIO, jobs: SimpleQueue[Job]) -> None:
     """Runs beside the work, so that even a hung worker ends with its parent."""
     try:
         while True:
-            jobs.put(pickle.load(sys.stdin.buffer))
+            jobs.put(pickle.load(requests))
     finally:
         os._exit(0)
 
 
 def _warm_up() -> None:
     """Import and compile everything now, where it does not count against a file's time limit."""
+    gc.disable()  # Imports leave little garbage, and looking for it takes a quarter of their time.
     from mixcore.analysis import analyse_blocks
     from mixcore.features import SAMPLE_RATE
 
     noise = np.random.default_rng(0).uniform(-0.5, 0.5, 3 * SAMPLE_RATE).astype(np.float32)
     analyse_blocks([noise], Fingerprint(3.0, bytes(8)))
     gc.freeze()
+    gc.enable()
 
 
 def _do(job: Job, show_life: Callable[[], None]) -> Outcome:
@@ -112,7 +117,9 @@ def _do(job: Job, show_life: Callable[[], None]) -> Outcome:
             if not job.force and (found := known or _from_tag(job, fingerprint)):
                 return found
             model = analyse_blocks(watched(recording.blocks(job.seconds)), fingerprint)
-        return Modelled(model.to_text(), len(model.mixture.weights), Origin.ANALYSIS)
+        text = model.to_text()
+        # Read back, because whoever stores the text trusts it from then on.
+        return Modelled(text, len(TrackModel.from_text(text).mixture), Origin.ANALYSIS)
     except UnavailableError as error:
         return Failed(str(error), lasting=False)
     except MixcoreError as error:
@@ -125,7 +132,7 @@ def _fitting(text: str | None, fingerprint: Fingerprint, origin: Origin) -> Mode
     """The text, if it is a valid model of this very audio."""
     with suppress(ModelError):
         if text and (model := TrackModel.from_text(text)).fingerprint == fingerprint:
-            return Modelled(text, len(model.mixture.weights), origin)
+            return Modelled(text, len(model.mixture), origin)
     return None
 
 

@@ -14,8 +14,10 @@ from mixcore.errors import AudioError
 from mixcore.features import SAMPLE_RATE
 
 MIN_RATE = 1_000
-# Floating-point files may go over full scale, but not by this much.
+# Floating-point files may go over full scale. A sample this far over is a spike, unless it is
+# within MAX_CREST of the typical one: some files hold floats on the scale of 16-bit integers.
 MAX_AMPLITUDE = 16.0
+MAX_CREST = 100.0
 # A mix with less than this share of its channels' power has cancelled out.
 CANCELLED = 0.01
 
@@ -47,10 +49,13 @@ def regroup(pieces: Iterable[Floats], length: int) -> Iterator[Floats]:
 
 
 def _to_float(samples: NDArray[Any]) -> Floats:
-    """Scale to between -1 and 1, and replace what is not a number with silence."""
+    """Scale integers to between -1 and 1. In floats, cut spikes and what is not a number."""
     if samples.dtype.kind == "f":
         if not -MAX_AMPLITUDE <= samples.min() <= samples.max() <= MAX_AMPLITUDE:
-            samples = np.where(np.isfinite(samples), samples, 0).clip(-MAX_AMPLITUDE, MAX_AMPLITUDE)
+            samples = np.where(np.isfinite(samples), samples, 0)
+            typical = float(np.median(np.abs(samples).clip(max=2**15)))
+            limit = max(MAX_AMPLITUDE, MAX_CREST * typical)
+            samples = samples.clip(-limit, limit)
         return samples.astype(np.float32, order="C", copy=False)
     scaled = samples.astype(np.float32, order="C")
     scaled *= 2.0 ** (1 - 8 * samples.itemsize)

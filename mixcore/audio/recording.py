@@ -53,7 +53,8 @@ class Recording:
             length = len(self._sounding) * silence.CELL_SECONDS
         count = math.ceil(min(seconds or length, length) / STRETCH_SECONDS)
         if length < count * STRETCH_SECONDS + MIN_SECONDS:
-            blocks = _join_short_end(self._blocks_from(0))
+            # The limit ends a decoder that goes round in circles, which no timeout would catch.
+            blocks = _join_short_end(islice(self._blocks_from(0), 2 * count + 1))
         else:
             blocks = self._stretches(count, length)
         found = False

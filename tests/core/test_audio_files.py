@@ -5,7 +5,9 @@ import shutil
 import struct
 import subprocess
 import sys
+from itertools import islice, repeat
 from pathlib import Path
+from types import SimpleNamespace
 
 import av
 import numpy as np
@@ -14,9 +16,13 @@ import soundfile
 from mutagen.id3 import APIC, ID3
 from mutagen.ogg import OggPage
 
-from mixcore.audio import ffmpeg, open_recording
+from mixcore.analysis import analyse
+from mixcore.audio import Recording, ffmpeg, open_recording
+from mixcore.audio.decoder import Chunk
+from mixcore.embedding import embed
 from mixcore.errors import AudioError, UnavailableError
 from mixcore.features import SAMPLE_RATE
+from mixcore.model import TrackModel
 from tests.support.sound import (
     add_sound,
     assert_is_from,
@@ -222,6 +228,35 @@ def test_samples_that_are_not_numbers(tmp_path):
     assert np.square(blocks[0]).sum() < 1e3
 
 
+def test_floats_on_the_scale_of_integers_are_not_clipped(tmp_path):
+    [block] = read_blocks(write(tmp_path / "a.wav", music(3) * 2**15, subtype="FLOAT"))
+    assert block / 2**15 == pytest.approx(music(3), abs=1e-4)
+
+
+def test_a_decoder_that_never_ends():
+    chunks = repeat(Chunk(music(1)[None], SAMPLE_RATE))
+    recording = Recording(SimpleNamespace(duration=20.0, read=lambda *_: chunks))
+    assert 2 <= len(list(islice(recording.blocks(None), 20))) < 20
+
+
+TIME = np.arange(4 * SAMPLE_RATE) / SAMPLE_RATE
+ODD_SOUNDS = {
+    "tone": np.sin(2 * np.pi * 440 * TIME),
+    "equal frames": np.tile(np.sin(2 * np.pi * np.arange(64) / 64), 1400),
+    "ramp": TIME / 4,
+    "white noise": np.random.default_rng(0).uniform(-1, 1, len(TIME)),
+    "clicks": 1.0 * (TIME % 0.5 == 0),
+    "clip": music(1.2),
+    "hugely loud": music(4) * 1e30,
+}
+
+
+@pytest.mark.parametrize("kind", ODD_SOUNDS)
+def test_an_odd_sound_gets_a_valid_model(tmp_path, kind):
+    model = analyse(write(tmp_path / "a.wav", ODD_SOUNDS[kind], subtype="FLOAT"))
+    assert np.isfinite(embed([TrackModel.from_text(model.to_text())])).all()
+
+
 @pytest.mark.parametrize(("gain", "subtype"), [(1e-3, "PCM_16"), (1e-5, "FLOAT")])
 def test_very_quiet_music(tmp_path, gain, subtype):
     blocks = read_blocks(write(tmp_path / "a.wav", music(45) * gain, subtype=subtype), 20)
@@ -278,7 +313,9 @@ def test_a_wrong_suffix_and_a_huge_id3_tag(tmp_path, source, codec, name):
     tag = ID3()
     tag.add(APIC(data=np.random.default_rng(0).bytes(2_000_000)))
     tag.save(path)
-    assert_is_from(read_blocks(path), music(3), seconds=3)
+    [block] = read_blocks(path)
+    # Some versions of the MP3 encoder leave their delay in.
+    assert_is_from([block[SAMPLE_RATE:]], music(3), seconds=2)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""What an import, and `beet timbre`, ask about novelty."""
+"""What an import, `beet timbre` and the map ask about novelty."""
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -12,7 +12,7 @@ from beetsplug.timbre.index.catalog import Catalog, read_catalog
 from beetsplug.timbre.novel.calibrated import CalibratedJudge
 from beetsplug.timbre.novel.reasons import Reasoner
 from beetsplug.timbre.novel.scores import Arrivals, whole_albums
-from beetsplug.timbre.novel.stored import store_scores
+from beetsplug.timbre.novel.stored import store_scores, stored_novelties
 from beetsplug.timbre.novel.trust import too_little_analysed, too_small
 from beetsplug.timbre.settings import Settings
 from mixcore.errors import TooFewTracksError
@@ -76,6 +76,20 @@ def score_tracks(lib: Library, item_ids: Iterable[int], settings: Settings) -> N
         judge = CalibratedJudge.of_library(lib, read_catalog(lib), settings.false_alarms)
         if len(rows := whole_albums(judge.tracks, ids)):
             store_scores(lib, judge, rows)
+
+
+def novelties(lib: Library, item_ids: Iterable[int], settings: Settings) -> dict[int, float]:
+    """The stored novelties by id, and today's for those of these tracks that have none."""
+    stored = stored_novelties(lib, Item)
+    unscored = np.fromiter((id_ for id_ in item_ids if id_ not in stored), np.int64)
+    today = {}
+    with suppress(TooFewTracksError):
+        if len(unscored):
+            judge = CalibratedJudge.of_library(lib, read_catalog(lib), settings.false_alarms)
+            if len(rows := whole_albums(judge.tracks, unscored)):
+                scores = judge.score_rows(rows).track.novelty.tolist()
+                today = dict(zip(judge.tracks.ids[rows].tolist(), scores, strict=True))
+    return today | stored
 
 
 def refresh(lib: Library) -> None:

@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
-from sklearn.metrics import roc_auc_score
 
 from mixcore.arrays import Floats, Ints, Mask
 from mixcore.errors import TooFewTracksError
@@ -84,6 +83,8 @@ def default_rule(
 
 def evaluate(trials: Iterable[Trial], judge: Judge, genres: Sequence[Genres]) -> list[Rates]:
     """The body of Flexer's Table 3. Trials with too little music for the judge are left out."""
+    from sklearn.metrics import roc_auc_score
+
     cells = defaultdict(list)
     for trial in trials:
         known = len(trial.test)

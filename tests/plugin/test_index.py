@@ -1,5 +1,6 @@
 """The index follows the database, whoever writes to it. Most tests open it in this process."""
 
+import os
 import shutil
 import sqlite3
 import time
@@ -16,8 +17,10 @@ from beetsplug.timbre.index import (
     catalog,
     open_index,
     read_models,
-    read_vectors,
 )
+from beetsplug.timbre.novel import calibrated
+from beetsplug.timbre.novel.scores import album_tags
+from mixcore.embedding import embed
 from mixcore.model import PREFIX, TrackModel
 from mixcore.tags import UNKNOWN, label
 from tests.support.library import STOCKED_TRACKS
@@ -37,13 +40,17 @@ def same_fit(a, b):
 
 
 def assert_points_are_current(lib, index):
-    expected = index.space.place(read_vectors(lib, index.ids), index.tags)
+    expected = index.space.place(embed(read_models(lib, index.ids)), index.tags)
     np.testing.assert_allclose(index.points, expected, rtol=1e-3, atol=1e-3)
 
 
 def set_model(beet, id_, text):
     sql = "UPDATE item_attributes SET value = ? WHERE entity_id = ? AND key = 'timbre_model'"
     beet.sql(sql, text, id_)
+
+
+def with_a_typo(text):
+    return text[:999] + ("B" if text[999] == "A" else "A") + text[1000:]
 
 
 def cache_files(lib):
@@ -78,7 +85,7 @@ def test_an_unchanged_database_is_not_scanned_and_nothing_is_written(lib, monkey
 def test_an_unrelated_edit_leaves_the_points_alone(stocked, lib):
     open_index(lib)
     written = cache_files(lib)["points.npz"]
-    stocked("modify", "-y", "id:1", "title=Other")
+    stocked.sql("UPDATE items SET title = 'Other' WHERE id = 1")
     open_index(lib)
     assert cache_files(lib)["points.npz"] == written
 
@@ -135,7 +142,7 @@ def test_damaged_models_count_as_not_analysed_until_they_are_back(stocked, lib):
     texts = stocked.attribute("timbre_model")
     for id_, value in enumerate([texts[1][:-40], "", None, b"\xff\xfe", "tm0.old", PREFIX], 1):
         set_model(stocked, id_, value)
-    stocked("modify", "-y", "-W", "id:7", f"timbre_model={texts[7][:99]}!{texts[7][100:]}")
+    set_model(stocked, 7, with_a_typo(texts[7]))
     assert open_index(lib).ids[0] == 8
     files = cache_files(lib)
     assert open_index(lib).ids[0] == 8
@@ -144,6 +151,14 @@ def test_damaged_models_count_as_not_analysed_until_they_are_back(stocked, lib):
         read_models(lib, [7])
     set_model(stocked, 7, texts[7])
     assert open_index(lib).ids[0] == 7
+
+
+def test_beet_timbre_redoes_a_model_with_one_wrong_character(stocked):
+    text = stocked.attribute("timbre_model")[7]
+    set_model(stocked, 7, with_a_typo(text))
+    assert "beet timbre" in stocked.error("similar", "id:7")
+    assert "1 analysed" in stocked("timbre", "id:7").stderr
+    assert stocked.attribute("timbre_model")[7] == text
 
 
 def flip_a_byte(data):
@@ -200,6 +215,22 @@ def test_commands_work_where_no_cache_can_be_kept(stocked, lib):
     assert stocked.lines("similar", "id:1") == expected
 
 
+def test_a_read_only_library_keeps_its_cache_with_the_user(stocked, lib, monkeypatch, tmp_path):
+    beside = cache.folder(lib)
+    shutil.rmtree(beside)
+    # Permissions would not stop the superuser.
+    monkeypatch.setattr(os, "access", lambda path, mode: mode == os.F_OK and path.exists())
+    monkeypatch.setattr(cache, "user_cache_path", lambda name, appauthor: tmp_path / "user" / name)
+    open_index(lib)
+    assert not beside.exists()
+    assert cache.folder(lib).is_relative_to(tmp_path / "user")
+    monkeypatch.delattr(catalog, "_scan")
+    files = cache_files(lib)
+    open_index(lib)
+    assert cache_files(lib) == files
+    assert "points.npz" in files
+
+
 def test_two_libraries_in_one_folder_have_their_own(stocked, lib):
     with closing(sqlite3.connect(shutil.copy(stocked.database, stocked.home / "b.db"))) as db, db:
         db.execute("DELETE FROM items WHERE id > 10")
@@ -213,6 +244,17 @@ def test_queries_do_not_need_the_novelty_data(stocked, lib):
     (cache.folder(lib) / "novelty.npz").unlink(missing_ok=True)
     stocked("similar", "id:1")
     assert "novelty.npz" not in cache_files(lib)
+
+
+def test_novelty_does_not_depend_on_the_batches(stocked, lib, monkeypatch):
+    stocked.sql("UPDATE items SET album_id = iif(id % 9, id % 31 + 1, NULL)")
+    judge = calibrated.CalibratedJudge.of_library(lib, catalog.read_catalog(lib), 0.05)
+    rows = np.arange(STOCKED_TRACKS)
+    at_once = judge.detector.judge(*[judge.rows, album_tags(judge.tracks)] * 2)
+    monkeypatch.setattr(calibrated, "BATCH", 5)
+    scores = judge.score_rows(rows)
+    np.testing.assert_allclose(scores.track.score, at_once.score, rtol=1e-3)
+    np.testing.assert_allclose(scores.album.score, at_once.album_score, rtol=1e-3)
 
 
 def test_it_refuses_a_library_past_the_supported_size(stocked, lib, monkeypatch):

@@ -100,9 +100,14 @@ def test_search_play_copy_and_follow_a_neighbour(page, mapped):
     assert program == "beet"
     assert SEED in mapped(*arguments).stderr
 
-    [similar] = mapped.json("similar", "-n", drawing.NEIGHBORS, f"title:{SEED}")
-    titles = dict(mapped.sql("SELECT id, title FROM items"))
-    nearest = [titles[neighbor["id"]] for neighbor in similar["neighbors"]]
+    tracks = data_of(mapped.home / "map.html")
+    rows = tracks["neighbors"][tracks["title"].index(SEED)]
+    [similar] = mapped.json("similar", "-n", 2 * drawing.NEIGHBORS, f"title:{SEED}")
+    distances = {neighbor["id"]: neighbor["distance"] for neighbor in similar["neighbors"]}
+    # Rounding can swap two that are almost equally near.
+    expected = pytest.approx(list(distances.values())[: drawing.NEIGHBORS], abs=1e-5)
+    assert [distances[tracks["id"][row]] for row in rows] == expected
+    nearest = [tracks["title"][row] for row in rows]
     expect(page.locator("#neighbors b")).to_have_text(nearest)
     page.click("#neighbors button")
     expect(page.locator("#title")).to_have_text(nearest[0])
@@ -146,7 +151,8 @@ def test_colourings_and_flagged_imports(page, mapped):
 
     page.click("#colouring >> text=Novelty")
     page.click("#legend >> text=Most novel")
-    most_novel = mapped.lines("ls", "-f", "$title", "novelty:0.95..")
+    most_novel = [track for track in mapped.json("novel", "--all") if track["novelty"] >= 0.95]
+    assert len(most_novel) > len(mapped.attribute("novelty"))  # The first import stored none.
     expect(page.locator("#found-count")).to_have_text(f"{len(most_novel)} tracks")
 
 
@@ -176,7 +182,7 @@ def test_a_large_map_with_many_genres(browser, mapped, tmp_path):
 def test_a_query_picks_the_tracks_and_unmodelled_ones_are_counted(stocked):
     stocked.sql("DELETE FROM item_attributes WHERE key = 'timbre_model' AND entity_id = 1")
     result = stocked("timbre-map", "id:1..4", "-o", "new folder/map.html")
-    assert "leaving out 1 track without a model" in result.stderr
+    assert "Leaving out 1 track without a model" in result.stderr
     tracks = data_of(stocked.home / "new folder" / "map.html")
     assert tracks["id"] == [2, 3, 4]
     assert [sorted(rows) for rows in tracks["neighbors"]] == [[1, 2], [0, 2], [0, 1]]

@@ -50,6 +50,25 @@ def test_the_next_album_in_an_accepted_style_scores_lower(flagged, tmp_path):
     assert after["novelty"] <= before["novelty"]
 
 
+def test_flagged_music_that_has_become_familiar_is_told_so(flagged):
+    usual = flagged.json("novel", "--all")[-1]["id"]
+    flagged.sql("UPDATE items SET album_id = NULL WHERE id = ?", usual)
+    flag = "INSERT INTO item_attributes VALUES (NULL, ?1, 'novel', 1), (NULL, ?1, 'novelty', 1)"
+    flagged.sql(flag, usual)
+    assert "1 singleton, which -a leaves out" in flagged("novel", "-a").stderr
+    assert "novelty of 1 track is far from today's" in flagged("novel").stderr
+    flagged("novel", "--rescan")
+    result = flagged("novel", f"id:{usual}")
+    assert "[fits " in result.stdout
+    assert not result.stderr
+
+
+def test_an_album_whose_tracks_were_unflagged_by_hand_can_be_accepted(flagged):
+    flagged.sql("UPDATE item_attributes SET value = 0 WHERE key = 'novel'")
+    flagged("novel", "--accept", "ambient")
+    assert flags(flagged) == ("0000", "0")
+
+
 def test_music_outside_the_inbox_is_accepted_only_with_all(stocked):
     stocked.sql("UPDATE items SET album_id = NULL WHERE id = 1")
     assert "add --all" in stocked("novel", "--accept", "id:1").stderr

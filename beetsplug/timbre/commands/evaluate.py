@@ -48,6 +48,7 @@ def command() -> Subcommand:
 def _run(lib: Library, options: Values, arguments: list[str]) -> None:
     _check(options)
     from beetsplug.timbre.evaluation.experiments import run_balkema, run_flexer
+    from beetsplug.timbre.storage import database_errors
     from mixcore.errors import TooFewTracksError
 
     usual = (
@@ -56,7 +57,8 @@ def _run(lib: Library, options: Values, arguments: list[str]) -> None:
     options.ensure_value("sample", usual)
     run = run_balkema if options.complexity else run_flexer
     try:
-        run(lib, arguments, options, settings.load())
+        with database_errors():
+            run(lib, arguments, options, settings.load())
     except TooFewTracksError as error:
         raise UserError(str(error)) from None
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from beets.ui import UserError
 
+from beetsplug.timbre.atomic import replace_file
 from beetsplug.timbre.console import note
 from beetsplug.timbre.evaluation.report import Method
 
@@ -36,10 +37,7 @@ def draw(methods: Sequence[Method], path: Path) -> None:
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
     picture = BytesIO()
     figure.savefig(picture, format=path.suffix[1:].lower(), dpi=130)
-    try:
-        path.write_bytes(picture.getvalue())
-    except OSError as error:
-        raise UserError(f"cannot write {path}: {error.strerror}") from None
+    replace_file(path, picture.getvalue(), "the picture")
     note(f"Drew the ROC curves to {path}")
 
 

@@ -13,7 +13,7 @@ from joblib import Parallel, delayed
 from beetsplug.timbre import selection
 from beetsplug.timbre.console import note, plural, progress
 from beetsplug.timbre.index import open_index
-from beetsplug.timbre.index.catalog import genre_list
+from beetsplug.timbre.index.catalog import read_genres
 from mixcore.arrays import Ints
 from mixcore.errors import AudioError
 from mixcore.evaluation.excerpt import attempt
@@ -42,16 +42,9 @@ class Sample:
 def draw(lib: Library, query: Sequence[str], size: int, *, need_genres: bool) -> Sample:
     """At most `size` of the analysed matches. Says what it leaves out."""
     index = open_index(lib)
-    matches = selection.matching_ids(lib, query)
-    if not matches:
-        raise UserError("no track matches the query")
-    rows = index.rows(matches)
-    if not len(rows):
-        raise UserError("no matching track has been analysed; run `beet timbre` first")
-    if len(rows) < len(matches):
-        note(f"Leaving out {plural(len(matches) - len(rows), 'track')} without a model.")
-    stored = dict(selection.select(lib, "SELECT id, genres FROM items"))
-    genres = [genre_list(stored.get(id_)) for id_ in index.ids[rows].tolist()]
+    rows = index.rows_of_matches(selection.matching_ids(lib, query))
+    stored = read_genres(lib, index.ids[rows])
+    genres = [stored.get(id_, []) for id_ in index.ids[rows].tolist()]
     sample = Sample(index.ids[rows], index.tags[rows], genres)
     if need_genres:
         sample = _with_genres(sample)

@@ -1,21 +1,22 @@
 """The library's tracks as points in its learned space: a cache that keeps itself up to date."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from beets.library import Library
 from beets.ui import UserError
 
+from beetsplug.timbre.console import note, plural
 from beetsplug.timbre.index.catalog import Catalog, find_rows, read_catalog
-from beetsplug.timbre.index.models import read_models, read_vectors
+from beetsplug.timbre.index.models import read_models
 from beetsplug.timbre.index.placement import Recipe, cached_placement
 from mixcore.arrays import Floats, Ints, Mask
 from mixcore.errors import TooFewTracksError
 from mixcore.space import Space
 from mixcore.tags import Tags
 
-__all__ = ["Index", "NothingAnalysedError", "open_index", "read_models", "read_vectors"]
+__all__ = ["Index", "NothingAnalysedError", "open_index", "read_models"]
 
 _SPACE = Recipe[Space](
     "points",
@@ -73,6 +74,17 @@ class Index:
         """The rows of those tracks that have a valid model, in the order given."""
         rows = self.find(item_ids)
         return rows[rows >= 0]
+
+    def rows_of_matches(self, item_ids: Sequence[int]) -> Ints:
+        """The `rows` of a query's matches. Says how many have none, or raises UserError."""
+        if not item_ids:
+            raise UserError("no track matches the query")
+        rows = self.rows(item_ids)
+        if not len(rows):
+            raise UserError("no matching track has been analysed; run `beet timbre` first")
+        if len(rows) < len(item_ids):
+            note(f"Leaving out {plural(len(item_ids) - len(rows), 'track')} without a model.")
+        return rows
 
 
 def open_index(lib: Library) -> Index:

@@ -1,21 +1,23 @@
-"""Named bundles of arrays in a folder beside the database. Any of them may be lost at any time."""
+"""Named bundles of arrays in a folder for each library. Any of them may be lost at any time."""
 
 import os
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from hashlib import blake2b
 from pathlib import Path
 from typing import Any, TypeVar
 from uuid import uuid4
 
 import numpy as np
 from beets.library import Library
+from platformdirs import user_cache_path
 
 from beetsplug.timbre.console import log
 from mixcore.model import PREFIX
 from mixcore.space import REVISION
 
-VERSION = f"2 {PREFIX} {REVISION}"
+VERSION = f"3 {PREFIX} {REVISION}"
 _ABANDONED_AFTER_SECONDS = 3600
 
 Arrays = Mapping[str, Any]
@@ -29,9 +31,14 @@ def database_file(lib: Library) -> Path | None:
 
 
 def folder(lib: Library) -> Path | None:
-    """Where the library's caches are."""
-    database = database_file(lib)
-    return database and database.with_name(f"{database.name}.timbre-cache")
+    """Where the library's caches are: beside its database, or else among the user's caches."""
+    if (database := database_file(lib)) is None:
+        return None
+    beside = database.with_name(f"{database.name}.timbre-cache")
+    if os.access(beside if os.access(beside, os.F_OK) else database.parent, os.W_OK):
+        return beside
+    name = blake2b(os.fsencode(database), digest_size=8).hexdigest()
+    return user_cache_path("beets-timbre", appauthor=False) / name
 
 
 def load(lib: Library, name: str, build: Callable[[Arrays], T]) -> T | None:
@@ -53,7 +60,7 @@ def save(lib: Library, name: str, arrays: Arrays) -> None:
         return
     draft = parent / f"{name}.{uuid4().hex}.tmp"
     try:
-        parent.mkdir(exist_ok=True)
+        parent.mkdir(parents=True, exist_ok=True)
         _sweep(parent)
         with draft.open("xb") as file:
             np.savez(file, version=VERSION, **arrays)

@@ -1,6 +1,7 @@
 """What the database says about its modelled tracks, without the models themselves."""
 
 import json
+import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache as memoize
@@ -12,8 +13,9 @@ from beets.ui import UserError
 
 from beetsplug.timbre import fields
 from beetsplug.timbre.index import cache
+from beetsplug.timbre.selection import among, select
 from mixcore.arrays import Ints, Mask
-from mixcore.model import HEAD_LENGTH, PREFIX
+from mixcore.model import PREFIX
 from mixcore.tags import UNKNOWN, Tags, label
 
 MAX_TRACKS = 500_000
@@ -24,11 +26,11 @@ _ITEMS = """
         json_group_array(CAST(artist AS TEXT)), json_group_array(CAST(genres AS TEXT))
     FROM items
 """
+# A model beside an error is that of audio which the file no longer holds.
 _MODELS = """
-    SELECT json_group_array(entity_id), json_group_array(id),
-        json_group_array(length(CAST(value AS BLOB))),
-        group_concat(hex(substr(CAST(value AS BLOB), 1, ?1)), '')
-    FROM item_attributes WHERE key = ?2 AND length(CAST(value AS BLOB)) >= ?1
+    SELECT json_group_array(entity_id), json_group_array(timbre_crc(CAST(value AS BLOB)))
+    FROM item_attributes WHERE key = ? AND value GLOB ?
+    AND entity_id NOT IN (SELECT entity_id FROM item_attributes WHERE key = ?)
 """
 # The inner search is answered from an index, which spares reading every model again.
 _FLAGS = f"""
@@ -42,8 +44,7 @@ class Catalog:
     """One entry per track that seems to have a current model, in order of id."""
 
     ids: Ints
-    contents: Ints  # Equal for equal models. Ids will not do, because beets reuses them.
-    writes: Ints  # The attribute's row, which changes when beets stores another value.
+    contents: Ints  # A checksum of the stored text. Ids will not do, because beets reuses them.
     tags: Tags
     flagged: Mask
     accepted: Mask
@@ -56,7 +57,6 @@ class Catalog:
         return Catalog(
             self.ids[rows],
             self.contents[rows],
-            self.writes[rows],
             self.tags[rows],
             self.flagged[rows],
             self.accepted[rows],
@@ -71,7 +71,6 @@ class Catalog:
         return cls(
             arrays["ids"],
             arrays["contents"],
-            arrays["writes"],
             Tags(arrays["artist"], arrays["album"], arrays["genre"]),
             arrays["flagged"],
             arrays["accepted"],
@@ -103,6 +102,13 @@ def genre_label(genres: Sequence[str]) -> int:
 def genre_list(stored: str | None) -> list[str]:
     """The genres in a value of the database's `genres` column."""
     return list(Item._type("genres").from_sql(stored))
+
+
+def read_genres(lib: Library, ids: Ints) -> dict[int, list[str]]:
+    """All the genres of each of these tracks, by id."""
+    split = memoize(genre_list)
+    rows = select(lib, f"SELECT id, genres FROM items WHERE {among('id', ids)}")
+    return {id_: split(stored) for id_, stored in rows}
 
 
 def find_rows(ids: Ints, wanted: Ints) -> Ints:
@@ -138,14 +144,12 @@ def _scan(lib: Library) -> Catalog:
                 f"and the timbre plugin supports up to {MAX_TRACKS:,}"
             )
         [(item_ids, albums, artists, genres)] = tx.query(_ITEMS)
-        [(owners, writes, sizes, hex_heads)] = tx.query(_MODELS, (HEAD_LENGTH, fields.MODEL))
+        lib._connection().create_function("timbre_crc", 1, zlib.crc32)
+        [(owners, checksums)] = tx.query(_MODELS, (fields.MODEL, f"{PREFIX}*", fields.ERROR))
         flags = tx.query(_FLAGS, (fields.NOVEL,))
-    heads = np.frombuffer(bytes.fromhex(hex_heads or ""), np.uint8).reshape(-1, HEAD_LENGTH)
-    current = np.flatnonzero((heads[:, : len(PREFIX)] == list(PREFIX.encode())).all(axis=1))
     ids, items, models = np.intersect1d(
-        _numbers(item_ids), _numbers(owners)[current], assume_unique=True, return_indices=True
+        _numbers(item_ids), _numbers(owners), assume_unique=True, return_indices=True
     )
-    models = current[models]
     tags = Tags(
         _labels(artists, lambda artist: label(artist or "")),
         _numbers(albums),
@@ -153,8 +157,7 @@ def _scan(lib: Library) -> Catalog:
     )
     return Catalog(
         ids,
-        _hash(heads, _numbers(sizes))[models],
-        _numbers(writes)[models],
+        _numbers(checksums)[models],
         tags[items],
         np.isin(ids, [id_ for id_, flagged in flags if flagged]),
         np.isin(ids, [id_ for id_, flagged in flags if not flagged]),
@@ -168,11 +171,3 @@ def _numbers(column: str) -> Ints:
 
 def _labels(column: str, label_of: Callable[[str | None], int]) -> Ints:
     return np.fromiter(map(memoize(label_of), json.loads(column)), np.int64)
-
-
-def _hash(heads: Ints, sizes: Ints) -> Ints:
-    """32 bits for each model: FNV-1a of its head, which holds its checksum, and of its size."""
-    hashes = sizes.astype(np.uint32)
-    for byte in heads.T:
-        hashes = (hashes ^ byte) * np.uint32(16_777_619)
-    return hashes.astype(np.int64)

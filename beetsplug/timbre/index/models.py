@@ -47,10 +47,3 @@ def read_models(lib: Library, ids: Iterable[int]) -> list[TrackModel]:
         raise UserError(
             f"the model of the track with id {error} is gone or damaged; run `beet timbre`"
         ) from None
-
-
-def read_vectors(lib: Library, ids: Iterable[int]) -> Floats:
-    """The vector of each of these tracks of the index, in the same order."""
-    ids = list(ids)
-    starts = range(0, max(len(ids), 1), CHUNK)
-    return np.concatenate([embed(read_models(lib, ids[at : at + CHUNK])) for at in starts])

@@ -84,7 +84,7 @@ def fresh_placement(
 
 def _update(lib: Library, recipe: Recipe[T], old: Placement[T], catalog: Catalog) -> Placement[T]:
     """Keep the rows that still hold, and place the other tracks. Gives `old` if that is all."""
-    keys = (catalog.writes << 32 | catalog.contents) ^ catalog.tags.artist
+    keys = catalog.contents ^ catalog.tags.artist
     if np.array_equal(old.ids, catalog.ids) and np.array_equal(old.keys, keys):
         return old
     sources = find_rows(old.ids, catalog.ids)

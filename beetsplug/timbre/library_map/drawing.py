@@ -7,6 +7,7 @@ import numpy as np
 from beets.library import Library
 from beets.ui import UserError
 
+from beetsplug.timbre import settings, verdicts
 from beetsplug.timbre.atomic import replace_file
 from beetsplug.timbre.console import note, plural, progress
 from beetsplug.timbre.index import open_index
@@ -23,20 +24,14 @@ NEIGHBORS = 8
 def write_map(lib: Library, query: list[str], file: Path) -> None:
     _check_destination(file)
     ids = matching_ids(lib, query)
-    if query and not ids:
-        raise UserError("no track matches the query")
     if len(ids) > MAX_TRACKS:
         raise UserError(
             f"a map holds up to {MAX_TRACKS:,} tracks, so narrow these {len(ids):,} with a query"
         )
     index = open_index(lib)
-    rows = index.rows(ids)
-    if not len(rows):
-        raise UserError("no matching track has been analysed; run `beet timbre` first")
-    if len(rows) < len(ids):
-        note(f"leaving out {plural(len(ids) - len(rows), 'track')} without a model")
-
+    rows = index.rows_of_matches(ids)
     tracks = describe(lib, index.ids[rows].tolist())
+    novelties = verdicts.novelties(lib, tracks["id"], settings.load())
     points = index.points[rows]
     with progress(description="Laying out", total=layout.STEPS, unit="step") as bar:
         x, y = layout.lay_out(points, advance=bar.update).astype(float).round(5).T
@@ -45,11 +40,12 @@ def write_map(lib: Library, query: list[str], file: Path) -> None:
     tracks |= {
         "x": x.tolist(),
         "y": y.tolist(),
+        "novelty": [novelties.get(id_) for id_ in tracks["id"]],
         "neighbors": neighbors.tolist(),
         "flagged": np.flatnonzero(index.flagged[rows]).tolist(),
     }
     replace_file(file, render(tracks, " ".join(query)).encode(), "the map")
-    note(f"wrote a map of {plural(len(rows), 'track')} to {file}")
+    note(f"Wrote a map of {plural(len(rows), 'track')} to {file}")
 
 
 def _check_destination(file: Path) -> None:

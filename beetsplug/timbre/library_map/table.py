@@ -1,6 +1,5 @@
 """What the page says about each track."""
 
-import math
 import os
 from collections import Counter
 from collections.abc import Sequence
@@ -10,24 +9,19 @@ from typing import Any
 from beets.library import Item, Library
 from beets.ui import UserError
 
-from beetsplug.timbre import fields
 from beetsplug.timbre.index.catalog import genre_list
 from beetsplug.timbre.selection import among, full_path, select
 from mixcore.tags import fold_name
 
-_TRACKS = """
-    SELECT id, path, artist, title, album, genres,
-        (SELECT CAST(value AS REAL) FROM item_attributes WHERE entity_id = items.id AND key = ?)
-    FROM items WHERE {} ORDER BY id
-"""
+_TRACKS = "SELECT path, artist, title, album, genres FROM items WHERE {} ORDER BY id"
 
 
 def describe(lib: Library, ids: Sequence[int]) -> dict[str, Any]:
     """Columns with an entry for each of the ascending ids, and the names of the genres."""
-    rows = select(lib, _TRACKS.format(among("id", ids)), [fields.NOVELTY])
+    rows = select(lib, _TRACKS.format(among("id", ids)))
     if len(rows) < len(ids):
         raise UserError("tracks were removed while the map was being made; try again")
-    _, stored_paths, artists, titles, albums, genres, novelties = zip(*rows, strict=True)
+    stored_paths, artists, titles, albums, genres = zip(*rows, strict=True)
     paths = [Path(os.fsdecode(full_path(path))).absolute() for path in stored_paths]
     text = Item._type("title").from_sql
     names, numbers = _number_genres([next(iter(genre_list(value)), "") for value in genres])
@@ -37,7 +31,6 @@ def describe(lib: Library, ids: Sequence[int]) -> dict[str, Any]:
         "artist": list(map(text, artists)),
         "title": [text(title) or path.name for title, path in zip(titles, paths, strict=True)],
         "album": list(map(text, albums)),
-        "novelty": [round(n, 2) if n is not None and math.isfinite(n) else None for n in novelties],
         "genre": numbers,
         "genres": names,
     }

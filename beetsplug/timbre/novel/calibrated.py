@@ -1,10 +1,13 @@
 """The default judge, whose threshold is calibrated on the library."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
 from beets.library import Library
 
+from beetsplug.timbre.console import progress
 from beetsplug.timbre.index.catalog import Catalog, find_rows
 from beetsplug.timbre.index.placement import (
     SMALL_LIBRARY,
@@ -19,12 +22,15 @@ from beetsplug.timbre.novel.scores import (
     Scores,
     album_tags,
     neighbor_ids,
+    reference_rows,
     two_decimals,
 )
 from mixcore.arrays import Floats, Ints, Mask
 from mixcore.embedding import embed
-from mixcore.novelty import Detector, outside
+from mixcore.novelty import Detector, Verdicts, outside
 from mixcore.tags import Tags
+
+BATCH = 5_000
 
 _DETECTOR = Recipe[Detector](
     "novelty",
@@ -66,16 +72,24 @@ class CalibratedJudge:
         return cls(tracks, is_member, placement.transform, placement.rows, false_alarms)
 
     def score_rows(self, rows: Ints) -> Scores:
-        return self._score(self.rows[rows], album_tags(self.tracks)[rows])
+        tags = album_tags(self.tracks)[rows]
+        batches = _album_batches(tags.album)
+        steps = progress(batches, "Judging", unit="batch") if len(batches) > 1 else batches
+        parts = ((self.rows[rows[batch]], tags[batch]) for batch in steps)
+        return self._score(parts, np.argsort(np.concatenate(batches)))
 
     def score_arrivals(self, arrivals: Arrivals) -> Scores:
         rows = self.detector.place(embed(arrivals.models))
-        return self._score(rows, arrivals.tags)
+        return self._score([(rows, arrivals.tags)], np.arange(len(rows)))
 
-    def _score(self, rows: Floats, tags: Tags) -> Scores:
-        members = self.tracks[self.members]
-        verdicts = self.detector.judge(
-            rows, tags, self.rows[self.members], album_tags(members), always=members.accepted
+    def _score(self, parts: Iterable[tuple[Floats, Tags]], order: Ints) -> Scores:
+        """Judge the rows and tags of each part, and put all their scores in this order."""
+        kept = reference_rows(self)
+        members = self.tracks[kept]
+        reference, every = (self.rows[kept], album_tags(members)), np.ones(len(kept), bool)
+        judged = [vars(self.detector.judge(*part, *reference, always=every)) for part in parts]
+        verdicts = Verdicts(
+            **{name: np.concatenate([one[name] for one in judged])[order] for name in judged[0]}
         )
         return Scores(
             self._rate(verdicts.score, verdicts.novelty),
@@ -86,3 +100,10 @@ class CalibratedJudge:
     def _rate(self, score: Floats, novelty: Floats) -> Ratings:
         past = outside(novelty, self.false_alarms)
         return Ratings(score, two_decimals(novelty), past)
+
+
+def _album_batches(albums: Ints) -> list[Ints]:
+    """The positions in `albums`, in batches of about BATCH that split no album."""
+    order = np.argsort(albums, kind="stable")
+    starts = np.searchsorted(albums[order], albums[order[::BATCH]])
+    return np.split(order, np.unique(starts)[1:])

@@ -23,6 +23,7 @@ class Finding:
     novelty: float | None
     score: float | None  # None without a model.
     outside: bool
+    album_outside: bool  # Today, whatever is stored.
     neighbors: Ints  # A row of item ids per track.
 
     @property
@@ -42,6 +43,7 @@ def findings_of(scores: Scores, keys: Ints, *, albums: bool) -> dict[int, Findin
         ratings.novelty[first].tolist(),
         ratings.score[first].tolist(),
         ratings.outside[first].tolist(),
+        scores.album.outside[first].tolist(),
         np.split(scores.neighbors[order], starts[1:]),
     )
     return {values[0]: Finding(*values) for values in zip(*columns, strict=True)}
@@ -69,7 +71,8 @@ def show(
             ui.print_(format(one, options.format))
             continue
         flagged = bool(one._values_flex.get(FLAG_FIELD[kind]))  # `get` would load the album.
-        reason = reasoner.explain(finding.neighbors, outside=finding.outside or flagged)
+        outside = finding.outside or (flagged and finding.album_outside)
+        reason = reasoner.explain(finding.neighbors, outside=outside)
         if options.json:
             print_json(_record(finding, one, reason, flagged))
         else:

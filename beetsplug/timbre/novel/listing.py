@@ -20,6 +20,7 @@ from mixcore.errors import TooFewTracksError
 from mixcore.novelty import outside
 
 _NO_NEIGHBORS = np.empty((0, 0), dtype=np.int64)
+_STALE_BY = 0.2  # A stored novelty this far from today's no longer agrees with its reason.
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class Listing:
             fresh = {}
         findings = []
         for key in contenders:
-            finding = fresh.get(key) or Finding(key, None, None, False, _NO_NEIGHBORS)
+            finding = fresh.get(key) or Finding(key, None, None, False, False, _NO_NEIGHBORS)
             if key in stored:
                 past = bool(outside(np.array(stored[key]), self.settings.false_alarms))
                 finding = replace(finding, novelty=stored[key], outside=past)
@@ -61,7 +62,9 @@ class Listing:
         if self.options.all:
             self._note_unanalysed(len(contenders), len(fresh))
             findings = [finding for finding in findings if finding.key in fresh]
-        self._show_library(findings)
+        ranked = self._ranked(findings)
+        self._note_stale(ranked, fresh)
+        self._show_library(ranked)
 
     def afresh(self, terms: Sequence[str]) -> None:
         """The matches that are past the threshold now."""
@@ -72,7 +75,7 @@ class Listing:
         judge = choose_judge(self.lib, catalog, self.options, self.settings, wanted)
         findings = self._judge(judge, keys)
         self._note_unanalysed(len(keys), len(findings))
-        self._show_library(self._past_threshold(findings.values()))
+        self._show_library(self._ranked(self._past_threshold(findings.values())))
 
     def files(self, paths: Sequence[str]) -> None:
         """The files or folders that are past the threshold."""
@@ -108,15 +111,16 @@ class Listing:
     def _inbox(self, terms: Sequence[str]) -> list[int]:
         inbox = matching_ids(self.lib, [f"{FLAG_FIELD[self.kind]}:true"], self.kind)
         keys = sorted(set(inbox).intersection(matching_ids(self.lib, terms, self.kind)))
-        if keys:
-            return keys
-        if inbox:
-            note("Nothing in the inbox matches; add --all to see the scores of all that does.")
-        elif self.kind is Album and matching_ids(self.lib, [f"{FLAG_FIELD[Item]}:true"]):
-            note("The inbox has no albums; `beet novel` lists its singletons.")
-        else:
+        singletons = 0
+        if self.kind is Album and not terms:
+            singletons = len(matching_ids(self.lib, f"{FLAG_FIELD[Item]}:true singleton:true"))
+        if singletons:
+            note(f"The inbox has {plural(singletons, 'singleton')}, which -a leaves out.")
+        elif not inbox and not matching_ids(self.lib, f"{FLAG_FIELD[Item]}:true"):
             note("The inbox is empty; `beet novel --all` ranks the whole library by novelty.")
-        return []
+        elif not keys:
+            note("Nothing in the inbox matches; add --all to see the scores of all that does.")
+        return keys
 
     def _contenders(self, keys: list[int], stored: dict[int, float]) -> list[int]:
         """Those that may be within the limit, which spares judging the others."""
@@ -139,6 +143,14 @@ class Listing:
         if judged < wanted:
             note(f"Left out {plural(wanted - judged, self.noun)} without a model.")
 
+    def _note_stale(self, shown: list[Finding], fresh: dict[int, Finding]) -> None:
+        pairs = ((one.novelty, fresh[one.key].novelty) for one in shown if one.key in fresh)
+        if stale := sum(abs((then or 0) - (now or 0)) > _STALE_BY for then, now in pairs):
+            note(
+                f"The stored novelty of {plural(stale, self.noun)} is far from today's;"
+                " `beet novel --rescan` refreshes it."
+            )
+
     def _past_threshold(self, findings: Iterable[Finding]) -> list[Finding]:
         findings = list(findings)
         past = [finding for finding in findings if finding.outside]
@@ -149,8 +161,7 @@ class Listing:
     def _ranked(self, findings: list[Finding]) -> list[Finding]:
         return sorted(findings, key=lambda finding: finding.rank)[: self.options.limit]
 
-    def _show_library(self, findings: list[Finding]) -> None:
-        ranked = self._ranked(findings)
+    def _show_library(self, ranked: list[Finding]) -> None:
         keys = [finding.key for finding in ranked]
         music = load(self.lib, keys, Album) if self.options.album else load(self.lib, keys, Item)
         show(self.lib, ranked, ((one["id"], one) for one in music), self.options)

@@ -26,10 +26,11 @@ def review(
     if terms and not matches:
         raise UserError("nothing matches the query")
     album_of = dict(select(lib, "SELECT id, album_id FROM items"))
+    # After `beet modify`, an album's flag and its tracks' can differ. Either one counts.
+    state = f"{fields.NOVEL}:{accept} , {fields.ALBUM_NOVEL}:{accept}"
     if unflagged_too:
-        candidates = album_of.keys() - matching_ids(lib, [f"{fields.NOVEL}:false"])
-    else:
-        candidates = album_of.keys() & matching_ids(lib, [f"{fields.NOVEL}:{accept}"])
+        state += f" , ^{fields.NOVEL}:false"
+    candidates = album_of.keys() & matching_ids(lib, state)
     if kind is Album:
         albums, matches = matches, set()
     else:

@@ -2,29 +2,27 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 from beets.library import Library
 
 from beetsplug.timbre.console import progress
 from beetsplug.timbre.index import Index, read_models
-from beetsplug.timbre.index.catalog import Catalog, genre_list
+from beetsplug.timbre.index.catalog import Catalog, read_genres
 from beetsplug.timbre.novel.scores import (
     Arrivals,
     Ratings,
     Scores,
     album_tags,
     neighbor_ids,
+    reference_rows,
     two_decimals,
 )
-from beetsplug.timbre.selection import among, select
 from mixcore.arrays import Floats, Ints, Mask
 from mixcore.embedding import embed
 from mixcore.mixture.gaussian import Mixture
 from mixcore.model import TrackModel
 from mixcore.reject import RatioRule, agreement, knn_reject, with_genres
-from mixcore.sampling import spread_sample
 from mixcore.search import Search
 from mixcore.tags import group_means, groups
 
@@ -95,14 +93,8 @@ class RuleJudge:
             neighbor_ids(self.tracks.ids, neighbors),
         )
 
-    def _reference(self) -> Ints:
-        """The members' rows, or a sample of very many, since every track may be a query."""
-        rows = np.flatnonzero(self.members)
-        accepted = rows[self.tracks.accepted[rows]]
-        return np.union1d(rows[spread_sample(self.tracks.tags[rows])], accepted)
-
     def _ratio(self, search: Search) -> _Rule:
-        rule = RatioRule.fit(search, self._reference())
+        rule = RatioRule.fit(search, reference_rows(self))
 
         def apply(rows: Ints) -> tuple[Floats, Floats, Mask, Ints]:
             neighbors, distances = search.nearest(rows, rule.reference, _NEIGHBORS)
@@ -112,11 +104,9 @@ class RuleJudge:
         return apply
 
     def _knn(self, search: Search) -> _Rule:
-        reference = self._reference()
-        sql = f"SELECT id, genres FROM items WHERE {among('id', self.tracks.ids[reference])}"
-        stored = dict(select(self.lib, sql))
-        split = cache(genre_list)
-        genres = [split(stored.get(id_)) for id_ in self.tracks.ids.tolist()]
+        reference = reference_rows(self)
+        stored = read_genres(self.lib, self.tracks.ids[reference])
+        genres = [stored.get(id_, []) for id_ in self.tracks.ids.tolist()]
         tagged = with_genres(reference, genres)
 
         def apply(rows: Ints) -> tuple[Floats, Floats, Mask, Ints]:

@@ -11,6 +11,7 @@ from beetsplug.timbre.index.catalog import Catalog, find_rows, genre_label
 from beetsplug.timbre.selection import Kind
 from mixcore.arrays import Floats, Ints, Mask
 from mixcore.model import TrackModel
+from mixcore.sampling import spread_sample
 from mixcore.tags import UNKNOWN, Tags, labels
 
 # Album labels that no album id will reach.
@@ -65,6 +66,13 @@ class Judge(Protocol):
 
     def score_arrivals(self, arrivals: Arrivals) -> Scores:
         """Judge music from outside against the members."""
+
+
+def reference_rows(judge: Judge) -> Ints:
+    """The members' rows. Of very many, a sample and all that were accepted."""
+    rows = np.flatnonzero(judge.members)
+    accepted = rows[judge.tracks.accepted[rows]]
+    return np.union1d(rows[spread_sample(judge.tracks.tags[rows])], accepted)
 
 
 def album_tags(tracks: Catalog) -> Tags:

@@ -171,7 +171,9 @@ class Pool:
     def _work(self, slot: int) -> None:
         while entry := self._queue.get():
             job, future = entry
-            outcome = self._attempt(slot, job)
+            if (outcome := self._attempt(slot, job)) is None:
+                self._queue.put(entry)
+                break
             self._idle.release()
             if self._closed.is_set():
                 future.cancel()
@@ -180,7 +182,8 @@ class Pool:
         if worker := self._workers.get(slot):
             worker.discard()
 
-    def _attempt(self, slot: int, job: Job) -> Outcome:
+    def _attempt(self, slot: int, job: Job) -> Outcome | None:
+        """None leaves the job to the other workers, if the system allows no more of them."""
         try:
             with self._lock:
                 if self._closed.is_set():
@@ -191,7 +194,12 @@ class Pool:
                         return self._false_starts[-1]
                     if worker:
                         worker.discard()
-                    worker = self._workers[slot] = _Worker()
+                    try:
+                        worker = self._workers[slot] = _Worker()
+                    except OSError:
+                        if any(other.alive for other in self._workers.values()):
+                            return None
+                        raise
             outcome = worker.do(job, self._timeout(job))
         except Exception as error:
             return Failed(f"the analysis cannot start ({error})", lasting=False)

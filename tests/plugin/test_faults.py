@@ -30,7 +30,9 @@ def album(tmp_path):
 
 @contextmanager
 def running(beet, *arguments):
-    with beet.start(*arguments, start_new_session=True) as process:
+    # A test run in the background of a shell ignores Ctrl-C, and its children would too.
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with beet.start(*arguments, start_new_session=True, preexec_fn=listen) as process:
         try:
             yield process
         finally:
@@ -177,7 +179,8 @@ def test_500_bad_files_with_few_descriptors(beet, album):
         "WITH RECURSIVE n(i) AS (SELECT 0 UNION SELECT i + 1 FROM n LIMIT 500)"
         " INSERT INTO items (id, path) SELECT -1 - i, CAST(i || '.flac' AS BLOB) FROM n"
     )
-    told = beet("timbre", **limited(resource.RLIMIT_NOFILE, 40)).stderr
+    # Too few for that many workers.
+    told = beet("timbre", "--threads", 8, **limited(resource.RLIMIT_NOFILE, 14)).stderr
     assert "504 tracks: 4 analysed, 500 failed" in told
     assert not any("again" in line for line in beet.lines("timbre", "--status"))
 

@@ -23,7 +23,8 @@ def keep_in_tags(item_id: int, path: bytes, model: str) -> list[Statement]:
             writer.submit(write_tag, file, model, id3v23=config["id3v23"].get(bool)).result()
         after = int(os.path.getmtime(file))  # noqa: PTH204
     except (OSError, UnreadableFileError) as error:
-        note(f"timbre: cannot write the model to {util.displayable_path(path)}: {error}")
+        cause = error.strerror if isinstance(error, OSError) else error.message
+        note(f"timbre: cannot write the model to {util.displayable_path(path)}: {cause}")
         return []
     stamp = make_stamp(file_state(path), model, in_tags=True)
     return [

@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 from beets.importer import DuplicateAction
+from mediafile import MediaFile
 
 from beetsplug.timbre import fields
 from beetsplug.timbre.demo.music import FOREIGN_STYLE, write_album
@@ -83,6 +84,12 @@ def test_singletons_get_their_own_verdicts(stocked, foreign, familiar):
     assert done.stderr.count(f"timbre: {UNLIKE}") == 1
     assert stocked.attribute(fields.NOVEL) == {225: "1"}
     assert new_scores(stocked) == {225, 226}
+
+
+def test_untagged_music_is_named_by_its_place(stocked, foreign):
+    MediaFile(foreign / "01.flac").delete()
+    told = stocked("import", "-As", foreign / "01.flac").stderr
+    assert f"timbre: flagged {stocked.paths()[225]}: {UNLIKE}" in told
 
 
 def test_reimports_and_duplicates_keep_their_state(stocked, foreign, tmp_path):

@@ -14,13 +14,21 @@ def describe(verdict: Verdict) -> str:
     return f"{fit} (novelty {verdict.novelty:.2f}); {verdict.reason}"
 
 
+def _name(task: ImportTask) -> str:
+    """As `beet ls` would put it, or for untagged music, where it now is."""
+    item = task.imported_items()[0]
+    if task.is_album:
+        return format(task.album) if item.album else str(item.filepath.parent)
+    return format(item) if item.title else str(item.filepath)
+
+
 class Summary:
     def __init__(self) -> None:
         self.modelled = 0
         self.doubt: str | None = None
         self._analysed = 0
         self._failures: list[tuple[bytes, Failed]] = []
-        self._flagged: list[str] = []
+        self._flagged: list[tuple[ImportTask, Verdict]] = []
 
     def add_outcome(self, item: Item, outcome: Outcome) -> None:
         if isinstance(outcome, Failed):
@@ -30,8 +38,7 @@ class Summary:
             self._analysed += outcome.origin is Origin.ANALYSIS
 
     def add_flagged(self, task: ImportTask, verdict: Verdict) -> None:
-        name = format(task.album if task.is_album else task.items[0])
-        self._flagged.append(f"{name}: {describe(verdict)}")
+        self._flagged.append((task, verdict))
 
     def show(self) -> None:
         for path, failure in self._failures:
@@ -44,8 +51,8 @@ class Summary:
         if self._failures:
             counts.append(f"{len(self._failures):,} failed")
         note(f"timbre: {', '.join(counts)}")
-        for line in self._flagged:
-            note(f"timbre: flagged {line}")
+        for task, verdict in self._flagged:
+            note(f"timbre: flagged {_name(task)}: {describe(verdict)}")
         if self.doubt:
             note(f"timbre: nothing {'more ' if self._flagged else ''}was flagged: {self.doubt}")
         if self._flagged:

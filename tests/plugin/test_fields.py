@@ -3,6 +3,26 @@ from beets.library import Album, Item, Library
 
 from tests.support.beet import Beet
 
+TRACK_QUERIES = {
+    "novelty:0.9..": "CDcd",
+    "novelty:..0.5": "Bb",
+    "novelty:0.9": "Cc",
+    "^novelty:0.9..": "ABab",
+    "novel:true": "Dd",
+    "novel:false": "Cc",
+    "^novel:true": "ABCabc",
+    "album_novelty:0.5..0.95": "c",
+    "^album_novel:true": "ABCDabc",
+}
+ALBUM_QUERIES = {
+    "album_novelty:0.9..": "cd",
+    "album_novel:true": "d",
+    "^album_novel:true": "abc",
+    "novel:true": "d",
+}
+# A term on an unknown attribute makes beets match every term in Python.
+IN_PYTHON = " ^unknown:x"
+
 
 @pytest.fixture(scope="module")
 def scored(tmp_path_factory):
@@ -22,41 +42,33 @@ def scored(tmp_path_factory):
     return beet
 
 
-def titles(beet, *query):
-    return "".join(sorted(beet.lines("ls", "-f", "$title", *query)))
+@pytest.fixture(scope="module")
+def matches(scored):
+    """The titles that each query finds. smartplaylist runs them all in one `beet`."""
+    queries = [("query", query + more) for query in TRACK_QUERIES for more in ("", IN_PYTHON)]
+    queries += [("album_query", query) for query in ALBUM_QUERIES]
+    lists = [{"name": f"{n}.m3u", kind: query} for n, (kind, query) in enumerate(queries)]
+    scored.configure(
+        plugins=["timbre", "smartplaylist"],
+        smartplaylist={"playlist_dir": str(scored.home), "uri_format": "$id", "playlists": lists},
+    )
+    scored("splupdate")
+    titles = dict(scored.sql("SELECT id, title FROM items"))
+    found = ((scored.home / playlist["name"]).read_text().split() for playlist in lists)
+    return {
+        query: "".join(sorted(titles[int(id_)] for id_ in ids))
+        for query, ids in zip(queries, found, strict=True)
+    }
 
 
-@pytest.mark.parametrize(
-    ("query", "expected"),
-    [
-        ("novelty:0.9..", "CDcd"),
-        ("novelty:..0.5", "Bb"),
-        ("novelty:0.9", "Cc"),
-        ("^novelty:0.9..", "ABab"),
-        ("novel:true", "Dd"),
-        ("novel:false", "Cc"),
-        ("^novel:true", "ABCabc"),
-        ("album_novelty:0.5..0.95", "c"),
-        ("^album_novel:true", "ABCDabc"),
-    ],
-)
-def test_sql_and_python_agree(scored, query, expected):
-    assert titles(scored, query) == expected
-    # A term on an unknown attribute makes beets match every term in Python.
-    assert titles(scored, query, "^unknown:x") == expected
+@pytest.mark.parametrize(("query", "expected"), TRACK_QUERIES.items())
+def test_sql_and_python_agree(matches, query, expected):
+    assert matches["query", query] == matches["query", query + IN_PYTHON] == expected
 
 
-@pytest.mark.parametrize(
-    ("query", "expected"),
-    [
-        ("album_novelty:0.9..", "cd"),
-        ("album_novel:true", "d"),
-        ("^album_novel:true", "abc"),
-        ("novel:true", "d"),
-    ],
-)
-def test_album_queries(scored, query, expected):
-    assert "".join(sorted(scored.lines("ls", "-a", "-f", "$album", query))) == expected
+@pytest.mark.parametrize(("query", "expected"), ALBUM_QUERIES.items())
+def test_album_queries(matches, query, expected):
+    assert matches["album_query", query] == expected
 
 
 def test_a_limit_applies_after_the_query(scored):

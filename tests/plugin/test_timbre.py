@@ -69,6 +69,8 @@ def test_a_failure_is_retried_only_if_it_may_pass(beet, files, trouble, tmp_path
     assert lasting == f"{files[1]}: {beet.attribute(fields.ERROR)[1]}"
     assert passing.endswith("missing file (will be tried again)")
 
+    assert "0 analysed, 1 failed" in beet("timbre", status=0).stderr
+
     trouble.plan()
     shutil.move(tmp_path / "unmounted", files[2])
     assert "1 left out after an earlier failure" in beet("timbre").stderr
@@ -91,6 +93,8 @@ def test_a_failed_retry_keeps_the_model(beet, files):
     assert "3 failed" in beet.error("timbre", "--force")
     assert beet.attribute(fields.MODEL) == before
     assert set(beet.attribute(fields.ERROR)) == {2, 3}
+    # Those two models describe sound that is gone.
+    assert [match["id"] for match in beet.json("similar", "")] == [1]
 
 
 def test_any_bytes_in_a_name_or_a_value(beet, files):

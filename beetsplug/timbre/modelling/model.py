@@ -17,7 +17,7 @@ from beetsplug.timbre.settings import Settings
 from beetsplug.timbre.storage import Statement, attribute_statements, commit
 from beetsplug.timbre.tracks import State, Track, file_state, tracks_by_id, warn_of_failure
 from beetsplug.timbre.workers import Pool
-from mixcore.worker import Failed, Job, Modelled, Origin, Outcome
+from mixcore.worker import Failed, Job, Origin, Outcome
 
 _SAVE_EVERY_SECONDS = 0.5
 _JOBS_PER_WORKER = 16  # Enough to keep the workers busy through a slow commit.
@@ -44,7 +44,7 @@ def model_tracks(
             due.append(track.id)
         else:
             skipped[UNTOUCHED[state]] += 1
-        if track.model and not track.novelty:
+        if track.model and not track.novelty and not track.error:
             unscored.add(track.id)
 
     if pretend:
@@ -54,15 +54,20 @@ def model_tracks(
         return
 
     done = Counter({_WORDS[Origin.ANALYSIS]: 0, _FAILED: 0})
+    failed_as_before = 0
     try:
         with Pool(settings) as pool, progress(None, "Analysing", total=len(due)) as bar:
             for results in _batches(pool, tracks_by_id(lib, due), settings, force):
                 _save(lib, results, settings)
                 bar.update(len(results))
                 for track, _, outcome in results:
-                    done[_WORDS[outcome.origin] if isinstance(outcome, Modelled) else _FAILED] += 1
-                    if isinstance(outcome, Modelled) and outcome.text != track.text:
-                        unscored.add(track.id)
+                    if isinstance(outcome, Failed):
+                        done[_FAILED] += 1
+                        failed_as_before += outcome.reason == track.error
+                    else:
+                        done[_WORDS[outcome.origin]] += 1
+                        if outcome.text != track.text or not track.novelty:
+                            unscored.add(track.id)
     except (KeyboardInterrupt, ui.UserError):
         note(f"Stopped after {done.total():,} of {len(due):,}; run `beet timbre` to go on.")
         raise
@@ -73,7 +78,9 @@ def model_tracks(
     if unscored:
         verdicts.score_tracks(lib, sorted(unscored), settings)
         verdicts.refresh(lib)
-    if due and done[_FAILED] == len(due):
+    # A file that is still missing must not fail every nightly run on a healthy library.
+    is_routine = failed_as_before == len(due) and UNTOUCHED[State.CURRENT] in skipped
+    if due and done[_FAILED] == len(due) and not is_routine:
         raise ui.UserError("no track could be analysed")
 
 

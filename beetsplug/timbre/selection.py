@@ -1,5 +1,7 @@
 """From beets queries to ids and back, without building objects that nobody looks at."""
 
+import re
+import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
@@ -21,7 +23,7 @@ def parse(terms: Terms, kind: Kind = Item) -> tuple[q.Query, Any]:
     """The query and its sort. beets reports the InvalidQueryError of a bad one in a line."""
     try:
         if isinstance(terms, str):
-            return parse_query_string(terms, kind)
+            return parse_query_string(_with_apostrophes(terms), kind)
         return parse_query_parts(terms, kind)
     except q.InvalidQueryArgumentValueError as error:
         raise q.InvalidQueryError(terms, error) from error
@@ -87,6 +89,15 @@ class IdQuery(q.Query):
 
     def match(self, obj: Any) -> bool:
         return obj.id in self.ids
+
+
+def _with_apostrophes(terms: str) -> str:
+    """Where the quotes do not pair up, one that follows a letter is an apostrophe: title:Don't."""
+    try:
+        shlex.split(terms)
+    except ValueError:
+        return re.sub(r"(?<=\w)'", r"\\'", terms)
+    return terms
 
 
 def _matches(lib: Library, query: q.Query, kind: Kind) -> set[int]:

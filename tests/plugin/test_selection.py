@@ -45,6 +45,12 @@ def test_the_ids_are_those_that_beets_finds(lib, terms, kind):
     assert selection.matching_ids(lib, terms, kind) == sorted(expected)
 
 
+def test_an_apostrophe_is_no_open_quote():
+    query, _ = selection.parse("title:Don't year:1990")
+    assert query.match(Item(title="Don't Stop", year=1990))
+    assert not query.match(Item(title="Dont Stop", year=1990))
+
+
 @pytest.mark.parametrize("terms", ["'open", "year:soon"])
 def test_a_bad_query_is_beets_own_error(lib, terms):
     with pytest.raises(InvalidQueryError):

@@ -13,6 +13,8 @@ from beetsplug.timbre.playlists.songs import song_keys
         ("The Band", "Don't Stop Café Remastered"),
         ("The Band", "Don't Stop Café [Live at Leeds] (Mono)"),
         ("The Band", "Don't Stop Café - Single Version / Mono"),
+        ("The Band & His Friends", "Don't Stop Café"),
+        ("Band Quintet", "Don't Stop Café"),
         ("The Band feat. Guest", "Don't Stop Café (feat. Guest)"),
     ],
 )

@@ -13,6 +13,8 @@ _VERSION = re.compile(
 _PART = re.compile(r"\b(part|pt|no|reprise)\b")
 _ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\s[-\u2013\u2014/]\s(?:(?!\s-\s)[^()\[\]])*$")
 _GUESTS = re.compile(r"\s[(\[]?(feat\.|ft\.|featuring\b).*")
+# A best-of often credits only the leader.
+_ENSEMBLE = re.compile(r" (and (the|his|her) .*|trio|quartet|quintet|sextet|orchestra|experience)$")
 _REMASTERED = re.compile(r"\s(\d{4} )?(digital(ly)? )?remaster(ed)?( \d{4})?( version)?$")
 # Titles that one artist gives to many different pieces.
 _GENERIC = re.compile(
@@ -30,7 +32,7 @@ def song_keys(artist: str, title: str, recording_id: str = "") -> set[Hashable]:
     name = _words(_without_version(fold_name(title)))
     if label(artist) != UNKNOWN and not _GENERIC.fullmatch(name):
         performer = _words(_GUESTS.sub("", fold_name(artist))).removeprefix("the ")
-        keys.add((performer, name.replace(" ", "")))
+        keys.add((_ENSEMBLE.sub("", performer), name.replace(" ", "")))
     return keys
 
 

@@ -4,7 +4,7 @@ Usage: python -m benchmarks.playlists FOLDER
 """
 
 import sys
-from itertools import permutations
+from itertools import permutations, product
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +13,7 @@ from beetsplug.timbre.settings import DEFAULTS
 from benchmarks.collection import Collection, load
 from mixcore.neighbors import distances
 from mixcore.playlist import modes
-from mixcore.playlist.pool import Pool, Track
+from mixcore.playlist.pool import Pool, Track, deviations
 from mixcore.playlist.programme import Length
 from mixcore.playlist.pruning import examine
 from mixcore.playlist.sequencer import Rules, sequence
@@ -23,6 +23,8 @@ from mixcore.tags import groups
 LENGTH = DEFAULTS["playlist_length"]
 RULES = Rules(Length(LENGTH), DEFAULTS["artist_gap"], DEFAULTS["album_gap"])
 SEEDS = 300
+SEEDS_PER_GENRE = 12
+RARE = 6
 LISTS_PER_GENRE = 50
 MEMBERS, INTRUDERS = 18, 2
 PATH_END = 4
@@ -30,24 +32,37 @@ PATH_END = 4
 
 def measure(collection: Collection) -> dict[str, float]:
     """Every playlist figure by name. Shares are in percent."""
-    pool = pool_of(collection)
     genres = collection.genres
-    return {**_lists(pool, genres), **_pruning(pool, genres), **_paths(pool, genres)}
+    pool = pool_of(collection, np.arange(len(genres)))
+    return (
+        _lists(pool, genres)
+        | _one_genre(collection)
+        | _rare_genre(collection)
+        | _pruning(pool, genres)
+        | _paths(pool, genres)
+    )
 
 
-def pool_of(collection: Collection) -> Pool:
-    vectors, tags = collection.vectors, collection.tags
-    points = Space.fit(vectors, tags).place(vectors, tags)
+def pool_of(collection: Collection, rows: np.ndarray) -> Pool:
+    """A library of only these tracks."""
+    vectors, tags = collection.vectors[rows], collection.tags[rows]
+    space = Space.fit(vectors, tags)
 
     def tracks(row: int) -> list[Track]:
-        fingerprint = collection.models[row].fingerprint
+        fingerprint = collection.models[rows[row]].fingerprint
         return [Track(row, fingerprint.duration, frozenset([fingerprint]))]
 
-    return Pool(points, tags, np.ones(len(points), dtype=bool), tracks)
+    allowed = np.ones(len(rows), dtype=bool)
+    deviation = deviations(space.metric, vectors).__getitem__
+    return Pool(space.place(vectors, tags), tags, allowed, tracks, deviation)
 
 
 def _rows(mode: modes.Near) -> np.ndarray:
     return np.array([pick.row for pick in sequence(mode, RULES).picks])
+
+
+def _near(pool: Pool, seed: int) -> np.ndarray:
+    return _rows(modes.Near(pool, np.array([seed]), LENGTH))
 
 
 def _lists(pool: Pool, genres: np.ndarray) -> dict[str, float]:
@@ -64,6 +79,37 @@ def _lists(pool: Pool, genres: np.ndarray) -> dict[str, float]:
         figures[f"{name} tracks in the seed's genre, %"] = 100 * float(np.mean(hits))
         figures[f"{name} length"] = float(np.mean(lengths))
     return figures
+
+
+def _one_genre(collection: Collection) -> dict[str, float]:
+    """Each genre as a library of its own, where every list should be full."""
+    rng = np.random.default_rng(0)
+    lengths = []
+    for genre in np.unique(collection.genres):
+        pool = pool_of(collection, np.flatnonzero(collection.genres == genre))
+        seeds = rng.permutation(len(pool.points))[:SEEDS_PER_GENRE]
+        lengths += [len(_near(pool, seed)) for seed in seeds]
+    return {
+        "One-genre library: full lists, %": 100 * float(np.mean(np.equal(lengths, LENGTH))),
+        "One-genre library: length": float(np.mean(lengths)),
+    }
+
+
+def _rare_genre(collection: Collection) -> dict[str, float]:
+    """A few tracks of each genre among one to three others, where their lists should be short."""
+    rng = np.random.default_rng(0)
+    genres, names = collection.genres, np.unique(collection.genres)
+    lists = []
+    for genre, count in product(names, [1, 2, 3]):
+        rare = rng.permutation(np.flatnonzero(genres == genre))[:RARE]
+        others = np.isin(genres, rng.permutation(names[names != genre])[:count])
+        pool = pool_of(collection, np.append(rare, np.flatnonzero(others)))
+        lists += [_near(pool, seed) < len(rare) for seed in range(len(rare))]
+    return {
+        "Rare genre: short lists, %": 100 * float(np.mean([len(own) < LENGTH for own in lists])),
+        "Rare genre: its own tracks in a list": float(np.mean([own.sum() for own in lists])),
+        "Rare genre: other tracks in a list": float(np.mean([(~own).sum() for own in lists])),
+    }
 
 
 def _pruning(pool: Pool, genres: np.ndarray) -> dict[str, float]:

@@ -13,7 +13,7 @@ from mixcore.search import MixtureReader
 from mixcore.tags import Tags, groups
 
 _BLENDED_AT_ONCE = 48
-_MIXTURES_PER_ALBUM = 3
+_SAMPLES = 3
 
 
 @dataclass(frozen=True)
@@ -46,14 +46,14 @@ class Albums:
         """Which albums have any of these tracks."""
         return np.bincount(self.of_track[tracks], minlength=len(self.points)) > 0
 
+    def samples(self, album: int) -> Ints:
+        """A few of an album's tracks, to stand for it where all would take too long."""
+        tracks = self._tracks[self._bounds[album] : self._bounds[album + 1]]
+        return tracks[:: -(-len(tracks) // _SAMPLES)]
+
     def mixtures(self, read: MixtureReader) -> MixtureReader:
-        """A reader of album mixtures, each the union of a few of its tracks' mixtures."""
-
-        def of_album(album: int) -> Mixture:
-            tracks = self._tracks[self._bounds[album] : self._bounds[album + 1]]
-            return _union(read(tracks[:: -(-len(tracks) // _MIXTURES_PER_ALBUM)]))
-
-        return lambda albums: [of_album(album) for album in albums]
+        """A reader of album mixtures, each the union of its samples' mixtures."""
+        return lambda albums: [_union(read(self.samples(album))) for album in albums]
 
 
 def _union(mixtures: Sequence[Mixture]) -> Mixture:

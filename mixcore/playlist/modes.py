@@ -40,12 +40,13 @@ class Pick:
 class Wish:
     """A cost for every row, and what the chosen one has to fit.
 
-    That is the points in `home`, and the rows of the list that have gathered around them.
+    That is the points in `home`, and the rows of the list that have gathered around its `anchor`.
     """
 
     costs: Floats
     seed: int
     home: Floats
+    anchor: int | None = None
     company: Sequence[int] = ()
 
 
@@ -94,7 +95,7 @@ class Near:
         costs[seed] = NAMED if self.plays_seeds else np.inf
         home = [seed, self._stand_in(seed)]
         company = {*home, *(pick.row for pick in picks if pick.seed == seed)}
-        return Wish(costs, seed, self.pool.points[home], sorted(company))
+        return Wish(costs, seed, self.pool.points[home], home[-1], sorted(company))
 
 
 class Walk(Near):

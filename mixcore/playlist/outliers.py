@@ -1,12 +1,14 @@
 """Does a track fit a list? A misfit above 1 says that it does not."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cache
 from typing import Self
 
 import numpy as np
 
 from mixcore.arrays import Floats, Ints
 from mixcore.neighbors import directions, nearest, row_blocks, smallest, unit
+from mixcore.playlist.modes import Wish
 from mixcore.playlist.pool import Pool
 from mixcore.reject import RatioRule
 from mixcore.search import Search
@@ -15,17 +17,22 @@ from mixcore.tags import UNKNOWN, alike
 _SAMPLE = 400
 _BACKGROUND = 2_000
 _COMPANY = 5
-# The cut-off lies this far along the way from close to unrelated: as the library's artists are
-# close, and as a growing list's own artists are.
-_REACH = 0.45
-_LIST_REACH = 0.33
+# A style reaches this many times as far as the usual nearest track by another artist.
+_REACH = 2.0
+# Copies, or albums without an artist, would make that distance nearly nothing.
+_LEAST_CUTOFF = 0.5
+# Without the seed in the misfit, one stray that got in would vouch for the rest of its style.
+_HOME_SHARE = 0.4
+# The shortfall that counts as a misfit of 1, in standard deviations, and its share of the misfit.
+_SHORTFALL = 0.36
+_SHORTFALL_SHARE = 1 / 3
 # In a finished list, an outlier also lies this many deviations above the members' mean.
-_DEVIATIONS = 1.2
+_DEVIATIONS = 1.5
 
 
 @dataclass(frozen=True)
 class Yardstick:
-    """How far a library's tracks are from the nearest by another artist, and from unrelated ones.
+    """Measures gaps between points. `cutoff` is the greatest gap within one style.
 
     The space favours the library's common styles, and its hub correction suits ranking. To see the
     gap around a rare style, `lens` evens the axes out halfway, and the correction is left off.
@@ -33,9 +40,7 @@ class Yardstick:
 
     lens: Floats
     background: Floats
-    close: float
-    unrelated: float
-    reach: float = _REACH
+    cutoff: float
 
     @classmethod
     def fit(cls, pool: Pool) -> Self:
@@ -46,23 +51,8 @@ class Yardstick:
         powers, axes = np.linalg.eigh(background.T @ background)
         lens = axes * (powers + 1e-3 * powers.mean()) ** -0.25
         background = unit(background @ lens)
-        sample, artists = background[:_SAMPLE], pool.tags.artist[rows[:_SAMPLE]]
-        if np.all(artists == artists[0]):
-            artists = np.full_like(artists, UNKNOWN)
-        unrelated = float(np.quantile(1 - sample @ sample.T, 0.75))
-        return cls(lens, background, _closeness(sample, artists), unrelated)
-
-    @property
-    def cutoff(self) -> float:
-        """The greatest gap within one style."""
-        span = self.unrelated - self.close
-        # Too little music may not tell close from unrelated.
-        return self.close + self.reach * span if span > 1e-3 else np.inf
-
-    def narrowed(self, points: Floats, artists: Ints) -> "Yardstick":
-        """For a list whose artists are closer to each other than the library's usually are."""
-        own = _closeness(self._seen(points[:_SAMPLE]), artists[:_SAMPLE])
-        return replace(self, close=own, reach=_LIST_REACH) if own < self.close else self
+        close = _closeness(background[:_SAMPLE], pool.tags.artist[rows[:_SAMPLE]])
+        return cls(lens, background, max(_REACH * close, _LEAST_CUTOFF))
 
     def misfit(self, points: Floats, company: Floats) -> Floats:
         """How far each point is from its nearest company."""
@@ -78,10 +68,45 @@ class Yardstick:
         neighbors = self.background[_nearest(seen, self.background, _COMPANY + 1)[0]]
         apart = _apartness(unit(seen / _COMPANY + neighbors.mean(axis=1)))
         standing = (apart - apart.mean()) / (_DEVIATIONS * apart.std() or np.inf)
-        return np.minimum(_apartness(seen) / self.cutoff, standing)
+        return np.minimum(apart / self.cutoff, standing)
 
     def _seen(self, points: Floats) -> Floats:
         return unit(directions(points) @ self.lens)
+
+
+class Misfit:
+    """The default judge of a growing list's candidates.
+
+    Points are only directions from the library's centre. A seed far outside the library points the
+    same way as the library's nearest edge, so a candidate is also asked how far out it lies.
+    """
+
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+        self._yardstick = Yardstick.fit(pool)
+        self._deviation = cache(pool.deviation)
+        self._character = cache(self._character_around)
+
+    def __call__(self, rows: Ints, wish: Wish) -> Floats:
+        points = self._pool.points[rows]
+        from_home = self._yardstick.misfit(points, wish.home)
+        if wish.anchor is None:
+            return from_home
+        from_list = self._yardstick.misfit(points, self._pool.points[list(wish.company)])
+        apart = _HOME_SHARE * from_home + (1 - _HOME_SHARE) * from_list
+        shortfall = self._shortfall(rows, wish.anchor) / _SHORTFALL
+        return (1 - _SHORTFALL_SHARE) * apart + _SHORTFALL_SHARE * shortfall
+
+    def _shortfall(self, rows: Ints, anchor: int) -> Floats:
+        """How much less than the anchor's neighbourhood each row has of what sets that apart."""
+        character = self._character(anchor)
+        lacking = character - np.array([self._deviation(row) for row in rows.tolist()])
+        return lacking @ unit(character[None])[0]
+
+    def _character_around(self, row: int) -> Floats:
+        """Most of one track's deviation is its own. A mean over a few keeps what they share."""
+        [around], _ = nearest(self._pool.points[[row]], self._pool.points, _COMPANY)
+        return np.mean([self._deviation(near) for near in around.tolist()], axis=0)
 
 
 def nothing_is_close(pool: Pool, rows: Ints, seeds: Ints) -> bool:
@@ -122,7 +147,9 @@ def _nearest(seen: Floats, among: Floats, count: int) -> tuple[Ints, Floats]:
 
 
 def _closeness(seen: Floats, artists: Ints) -> float:
-    """The usual gap to the nearest track by another artist; infinite if there is only one."""
+    """The usual gap to the nearest track by another artist, or by the only one."""
+    if np.all(artists == artists[0]):
+        artists = np.full_like(artists, UNKNOWN)
     gaps = np.where(alike(artists, artists), np.inf, 1 - seen @ seen.T)
     np.fill_diagonal(gaps, np.inf)
     return float(np.median(gaps.min(axis=1)))

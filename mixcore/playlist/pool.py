@@ -6,12 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from mixcore.arrays import Floats, Ints, Mask
+from mixcore.embedding import FEATURE_WEIGHTS
 from mixcore.likelihood import SHORTLIST, likelihood_distances
+from mixcore.metric import Metric
 from mixcore.neighbors import distances, smallest
 from mixcore.search import MixtureReader
 from mixcore.tags import Tags
 
 _CONSIDERED = 400
+
+
+def deviations(metric: Metric, vectors: Floats) -> Floats:
+    """How each vector differs from the library's mean. A usual track's row has length 1."""
+    return (vectors - metric.mean) / metric.spread * FEATURE_WEIGHTS / len(metric.mean) ** 0.5
 
 
 @dataclass(frozen=True)
@@ -26,8 +33,9 @@ class Track:
 
 @dataclass(frozen=True)
 class Pool:
-    """Rows that are not `allowed` can still steer. `tracks` is only asked about a few rows.
+    """Rows that are not `allowed` can still steer.
 
+    `tracks` and `deviation` (see `deviations`) are only asked about a few rows.
     With `mixtures`, a row's nearest neighbours are ordered by the likelihood distance.
     """
 
@@ -35,6 +43,7 @@ class Pool:
     tags: Tags
     allowed: Mask
     tracks: Callable[[int], Sequence[Track]]
+    deviation: Callable[[int], Floats]
     mixtures: MixtureReader | None = None
 
     def distances_from(self, row: int, shortlist: int = SHORTLIST) -> Floats:

@@ -44,7 +44,18 @@ class Programme:
     @property
     def time_is_met(self) -> bool:
         """Is there less time left than an average track takes?"""
-        return self.length.seconds - self.seconds < self.seconds / max(self._tracks, 1)
+        return self.length.seconds - self.seconds < self._average_track
+
+    @property
+    def misses_time(self) -> bool:
+        """Is the list over its time by more than a track, or under it with places to spare?"""
+        over = self.seconds - self.length.seconds > self._average_track
+        open_ended = self.length.seconds < math.inf and self.count < self.length.count
+        return over or (open_ended and not self.time_is_met)
+
+    @property
+    def _average_track(self) -> float:
+        return self.seconds / max(self._tracks, 1)
 
     @property
     def is_full(self) -> bool:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from mixcore.arrays import Floats, Ints, Mask
 from mixcore.errors import TooFewTracksError
 from mixcore.neighbors import distances, smallest
 from mixcore.playlist.modes import MOST_SEEDS, NAMED, Near, Pick, Wish
-from mixcore.playlist.outliers import RatioMisfit, Yardstick
+from mixcore.playlist.outliers import Misfit, RatioMisfit
 from mixcore.playlist.pool import Pool
 from mixcore.playlist.programme import Length, Programme, Reason
 from mixcore.playlist.spacing import Spacing, spread
@@ -19,9 +18,8 @@ from mixcore.search import Search
 Judge = Callable[[Ints, Wish], Floats]
 
 _FIRST_LOOK = 96
+_FIRST_JUDGED = 4
 _PUSH = 0.6
-# Without the seed in the misfit, one stray that got in would vouch for the rest of its style.
-_HOME_SHARE = 0.4
 _OUTLIERS_NOTED = 10
 
 
@@ -49,6 +47,7 @@ class Playlist:
     outliers: dict[int, float]
     refused: dict[int, Reason]
     is_short: bool
+    misses_time: bool
 
 
 def sequence(mode: Near, rules: Rules) -> Playlist:
@@ -67,7 +66,7 @@ def _judge(mode: Near, rules: Rules) -> Judge:
     if rules.tolerance is None:
         return lambda rows, wish: np.zeros(len(rows))
     if rules.ratio_s is None:
-        return partial(_misfit, pool, Yardstick.fit(pool))
+        return Misfit(pool)
     draft = sequence(mode, replace(rules, tolerance=None))
     members = np.unique([*mode.seeds, *(pick.row for pick in draft.picks)])
     try:
@@ -76,15 +75,6 @@ def _judge(mode: Near, rules: Rules) -> Judge:
     except TooFewTracksError:
         return lambda rows, wish: np.zeros(len(rows))
     return lambda rows, wish: ratio(rows)
-
-
-def _misfit(pool: Pool, yardstick: Yardstick, rows: Ints, wish: Wish) -> Floats:
-    points, company = pool.points[rows], list(wish.company)
-    if not company:
-        return yardstick.misfit(points, wish.home)
-    yardstick = yardstick.narrowed(pool.points[company], pool.tags.artist[company])
-    from_list = yardstick.misfit(points, pool.points[company])
-    return _HOME_SHARE * yardstick.misfit(points, wish.home) + (1 - _HOME_SHARE) * from_list
 
 
 class _Sequencer:
@@ -115,7 +105,9 @@ class _Sequencer:
             picks = [picks[place] for place in order]
         outliers = {row: misfit for row, misfit in self.outliers.items() if row not in rows}
         is_short = self.programme.places_left >= 1
-        return Playlist(picks, outliers, self.programme.refused, is_short)
+        return Playlist(
+            picks, outliers, self.programme.refused, is_short, self.programme.misses_time
+        )
 
     def _extend(self) -> bool:
         """Fill one place. A gap gives way only when no wish can be met within it."""
@@ -147,20 +139,22 @@ class _Sequencer:
         """The rows that fit, best first, until a whole block of them has none."""
         costs = np.where(among, wish.costs - self.relief, np.inf)
         for rows in _ranked_blocks(costs):
-            named = costs[rows] == NAMED
-            misfits = np.where(named, 0, self.judge(rows, wish))
-            fits = misfits <= (self.rules.tolerance or 0)
-            ranks = np.arange(1.0, len(rows) + 1)
             if self.rng:  # The chance of coming first falls as 1 / rank.
-                ranks *= np.where(named, 0, self.rng.exponential(size=len(rows)))
+                luck = np.where(costs[rows] == NAMED, 0, self.rng.exponential(size=len(rows)))
+                rows = rows[np.argsort(luck * np.arange(1, len(rows) + 1), kind="stable")]
             passed_over = 0
-            for at in np.argsort(ranks, kind="stable"):
-                if fits[at]:
-                    yield int(rows[at])
+            for row, misfit in self._judged(rows, wish):
+                if costs[row] == NAMED or misfit <= (self.rules.tolerance or 0):
+                    yield row
                 elif (passed_over := passed_over + 1) <= _OUTLIERS_NOTED:
-                    self.outliers[int(rows[at])] = float(misfits[at])
-            if not fits.any():
+                    self.outliers[row] = misfit
+            if passed_over == len(rows):
                 return
+
+    def _judged(self, rows: Ints, wish: Wish) -> Iterator[tuple[int, float]]:
+        """Judging reads models, and one of the first few rows usually takes the place."""
+        for part in filter(len, np.split(rows, [_FIRST_JUDGED])):
+            yield from zip(part.tolist(), self.judge(part, wish).tolist(), strict=True)
 
 
 def _ranked_blocks(costs: Floats) -> Iterator[Ints]:

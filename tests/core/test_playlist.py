@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
@@ -29,7 +30,9 @@ def make_pool(sizes, *, seed=0, per_artist=3, allowed=None, tracks=None):
     tags = Tags(artists, artists, np.zeros_like(artists))
     points = np.column_stack([unit(vectors), rng.uniform(1, 1.1, len(styles))]).astype("f4")
     allowed = np.ones(len(points), dtype=bool) if allowed is None else allowed
-    return Pool(points, tags, allowed, tracks or (lambda row: [Track(row, 200.0)])), styles
+    deviations = (vectors - vectors.mean(axis=0)) / (vectors.std(axis=0) + 0.01) / width**0.5
+    tracks = tracks or (lambda row: [Track(row, 200.0)])
+    return Pool(points, tags, allowed, tracks, deviations.__getitem__), styles
 
 
 def rows_of(mode, length=TWENTY, **rules):
@@ -87,6 +90,26 @@ def test_a_rare_style_gives_a_short_list(mode, sizes):
     assert playlist.outliers
     assert styles[list(playlist.outliers)].all()
     assert len(rows_of(mode_of(mode, pool, [0]), tolerance=None)) == 20
+
+
+def test_a_style_beyond_the_librarys_edge_is_not_filled_up_from_that_edge():
+    pool, _ = make_pool([100, 100], per_artist=1)
+    rare = np.argsort(pool.distances_from(0))[:6]
+    further = replace(pool, deviation=lambda row: pool.deviation(row) * (3 if row in rare else 1))
+    assert len(rows_of(mode_of(Near, pool, [0]))) == 20
+    assert set(rows_of(mode_of(Near, further, [0]))) == set(rare)
+
+
+def test_untagged_copies_do_not_make_every_other_track_an_outlier():
+    pool, _ = make_pool([60, 60, 60])
+    twice = replace(
+        pool,
+        points=np.tile(pool.points, (2, 1)),
+        tags=Tags.unknown(360),
+        allowed=np.arange(360) < 180,
+        deviation=lambda row: pool.deviation(row % 180),
+    )
+    assert len(rows_of(mode_of(Near, twice, [0]))) == 20
 
 
 @pytest.mark.parametrize("sizes", [[20, 20], [25] * 4, [200]])

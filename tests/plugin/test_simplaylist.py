@@ -6,6 +6,9 @@ from collections import Counter
 from itertools import groupby
 
 import pytest
+from beets.ui import UserError
+
+from beetsplug.timbre.commands.simplaylist import command
 
 SEED = "title:=Rock Song 1.1.1"
 END = "title:'Folk Song 2.1.1'"
@@ -104,6 +107,12 @@ def test_albums_are_whole_and_in_track_order(stocked, mode):
     albums = [(name, [t[-1] for t in run]) for name, run in groupby(titles, lambda t: t[:-2])]
     assert albums[0][0] == "Rock Song 1.1"
     assert [numbers for _, numbers in albums] == [list("1234")] * 3
+
+
+def test_albums_that_cannot_meet_the_time_say_so(stocked):
+    done = stocked("simplaylist", SEED, "-a", "-t", 0.5)
+    assert len(done.stdout.splitlines()) == 4
+    assert "With whole albums, the list takes 0.3 of 0.5 minutes." in done.stderr
 
 
 def test_variety_tells_how_to_repeat_its_list(stocked):
@@ -233,18 +242,31 @@ def test_output_never_replaces_music(stocked):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ([], "name the seeds"),
         (["nothing-like-this"], "no track matches the query"),
         ([SEED, "--to", "nothing-like-this"], "no track matches --to"),
         ([SEED, "--from", "artist:'open"], "No closing quotation"),
-        ([SEED, "-t", "nan"], "--time must be"),
-        (["--prune", "a.m3u", "--walk"], "--prune does not go with --walk"),
         (["--prune", "a.m3u"], "cannot read the playlist a.m3u"),
     ],
     ids=str,
 )
 def test_a_mistake_gets_one_sentence(stocked, arguments, message):
     assert message in stocked.error("simplaylist", *arguments).splitlines()[-1]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "name the seeds"),
+        ([SEED, "-t", "nan"], "--time must be"),
+        ([SEED, "-n", "0"], "-n must be 1 or more"),
+        (["--prune", "a.m3u", "--walk"], "--prune does not go with --walk"),
+    ],
+    ids=str,
+)
+def test_wrong_options_are_refused_before_the_library_is_read(arguments, message):
+    simplaylist = command()
+    with pytest.raises(UserError, match=message):
+        simplaylist.func(None, *simplaylist.parse_args(arguments))
 
 
 def test_a_seed_without_a_model_points_to_beet_timbre(stocked):

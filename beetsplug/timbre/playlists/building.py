@@ -101,6 +101,8 @@ def _report(request: Request, playlist: Playlist, length: Length) -> None:
         raise UserError(f"the list is empty: {cause.replace(' else', '')}")
     if playlist.is_short:
         note(f"The list is short, {_size(playlist, length, bool(shelf.albums))}: {cause}.")
+    elif playlist.misses_time:
+        note(f"With whole albums, the list takes {_minutes(playlist, length)}.")
 
 
 def _size(playlist: Playlist, length: Length, albums: bool) -> str:
@@ -108,5 +110,9 @@ def _size(playlist: Playlist, length: Length, albums: bool) -> str:
         return (
             f"{len(playlist.picks)} of {plural(int(length.count), 'album' if albums else 'track')}"
         )
+    return _minutes(playlist, length)
+
+
+def _minutes(playlist: Playlist, length: Length) -> str:
     seconds = sum(track.seconds for pick in playlist.picks for track in pick.tracks)
     return f"{seconds / 60:.1f} of {length.seconds / 60:g} minutes"

@@ -14,10 +14,11 @@ from beetsplug.timbre.console import note, plural
 from beetsplug.timbre.index import open_index, read_models
 from beetsplug.timbre.index.models import valid_models
 from beetsplug.timbre.playlists.songs import song_keys
-from mixcore.arrays import Ints, Mask
+from mixcore.arrays import Floats, Ints, Mask
+from mixcore.embedding import embed
 from mixcore.mixture.gaussian import Mixture
 from mixcore.playlist.albums import Albums
-from mixcore.playlist.pool import Pool, Track
+from mixcore.playlist.pool import Pool, Track, deviations
 from mixcore.search import MixtureReader
 from mixcore.tags import UNKNOWN
 
@@ -48,7 +49,7 @@ class Shelf:
         else:
             points, tags = index.points, index.tags
         self.ids = tags.album if albums else index.ids
-        self.pool = Pool(points, tags, allowed, self._tracks_of_row, mixtures)
+        self.pool = Pool(points, tags, allowed, self._tracks_of_row, self._deviation, mixtures)
 
     def permits(self, item_id: int) -> bool:
         return item_id not in self._barred and (self._only is None or item_id in self._only)
@@ -86,6 +87,13 @@ class Shelf:
             sql = "SELECT id FROM items WHERE album_id = ?"
             ids = [id_ for (id_,) in selection.select(self.lib, sql, ids) if self.permits(id_)]
         return self.tracks(ids)
+
+    def _deviation(self, row: int) -> Floats:
+        ids = self.index.ids[self.albums.samples(row) if self.albums else [row]]
+        metric = self.index.space.metric
+        # A model that has been damaged since it was indexed counts as an average one.
+        models = list(valid_models(self.lib, ids).values())
+        return deviations(metric, embed(models)).sum(axis=0) / len(ids)
 
     def _mixtures(self, rows: Ints) -> list[Mixture]:
         return [model.mixture for model in read_models(self.lib, self.index.ids[rows])]

@@ -11,13 +11,12 @@ from mixcore import features
 from mixcore.arrays import Floats
 from mixcore.audio import open_recording
 from mixcore.errors import AudioError
-from mixcore.mixture import em, figueiredo
+from mixcore.mixture import figueiredo
 from mixcore.mixture.gaussian import Mixture
 
 Path = str | bytes | PathLike[str]
 BALKEMA_FRAMES = 9_000
 _FRAME_RATE = features.SAMPLE_RATE / features.HOP_LENGTH
-FLEXER_FRAMES = round(em.SECONDS * _FRAME_RATE)
 
 
 @dataclass(frozen=True)
@@ -50,11 +49,15 @@ def middle(path: Path, frames: int) -> Excerpt:
 
 def em_mixture(path: Path) -> Mixture:
     """Flexer's model of a song."""
-    return em.fit(middle(path, FLEXER_FRAMES).mfccs)
+    from mixcore.mixture import em  # Late, as Balkema's study needs no scikit-learn.
+
+    return em.fit(middle(path, round(em.SECONDS * _FRAME_RATE)).mfccs)
 
 
 def figueiredo_mixture(path: Path) -> Mixture:
     """A mixture of Balkema's optimal size, with the diagonal covariances that distances need."""
+    from mixcore.mixture import em
+
     mfccs = middle(path, BALKEMA_FRAMES).mfccs
     return em.fit(mfccs, len(figueiredo.fit(mfccs)))
 

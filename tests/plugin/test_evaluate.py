@@ -1,6 +1,9 @@
 from xml.etree import ElementTree
 
 import pytest
+from beets.ui import UserError
+
+from beetsplug.timbre.commands.evaluate import command
 
 QUICK = "timbre-eval", "--folds", 2, "-n", 60
 
@@ -83,15 +86,26 @@ def test_a_library_by_one_artist_is_split_by_track_only(stocked):
         (["--complexity", "id:1"], "at least 3"),
         (["-o", "roc.txt"], ".png"),
         (["-o", "nowhere/roc.png"], "no folder"),
-        (["-n", "0"], "--sample"),
-        (["--folds", "1"], "--folds"),
-        (["--complexity", "--mixture", "em"], "does not go with"),
-        (["--mixture", "em", "--distance", "default"], "likelihood"),
     ],
 )
 def test_a_mistake_gets_one_sentence(stocked, arguments, message):
     (line,) = stocked.error("timbre-eval", *arguments).splitlines()
     assert message in line
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("-n 0", "--sample"),
+        ("--folds 1", "--folds"),
+        ("--complexity --mixture em", "does not go with"),
+        ("--mixture em --distance default", "likelihood"),
+    ],
+)
+def test_wrong_options_are_refused_before_any_work(options, message):
+    evaluate = command()
+    with pytest.raises(UserError, match=message):
+        evaluate.func(None, *evaluate.parse_args(options.split()))
 
 
 def test_an_empty_library(beet):

@@ -3,7 +3,9 @@
 import shutil
 
 import pytest
+from beets.ui import UserError
 
+from beetsplug.timbre.commands.novel import command
 from beetsplug.timbre.demo.music import write_album
 from tests.support.library import STOCKED_TRACKS
 
@@ -81,6 +83,8 @@ def test_everything_works_without_genres_and_tags_add_no_line(flagged):
     lines = flagged.lines("novel")
     assert len(lines) == 4
     assert all("[closest to " in line for line in lines)
+    flagged.sql("DELETE FROM item_attributes WHERE key = 'timbre_model' AND entity_id = 228")
+    assert flagged("novel", "id:228").stdout.endswith("[not analysed]\n")
     assert "genre tags" in flagged.error("novel", "--rule", "knn")
 
 
@@ -123,7 +127,7 @@ def test_against_picks_the_reference(stocked):
 @pytest.mark.parametrize("distance", ["default", "likelihood"])
 def test_ratio_reject_is_stricter_with_a_lower_s(stocked, arrivals, distance):
     options = "novel", "--distance", distance, "--rule", "ratio"
-    [foreign, known] = stocked.json(*options, "-a", "--all", "--files", arrivals)
+    [foreign, known] = stocked.json(*options, "-s", 12, "-a", "--all", "--files", arrivals)
     assert "Ambient" in foreign["path"]
     assert foreign["score"] > known["score"]
     assert not known["outside"]
@@ -176,5 +180,7 @@ def test_an_empty_library_gets_a_sentence(beet, arrivals):
         ("--accept --all", "needs a query"),
     ],
 )
-def test_wrong_options_get_a_sentence(beet, options, words):
-    assert words in beet.error("novel", *options.split())
+def test_wrong_options_get_a_sentence(options, words):
+    novel = command()
+    with pytest.raises(UserError, match=words):
+        novel.func(None, *novel.parse_args(options.split()))

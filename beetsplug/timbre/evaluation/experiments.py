@@ -18,7 +18,7 @@ from beetsplug.timbre.settings import Settings
 from mixcore.arrays import Floats
 from mixcore.embedding import embed
 from mixcore.errors import TooFewTracksError
-from mixcore.evaluation import complexity, excerpt, rejection
+from mixcore.evaluation import rejection
 from mixcore.evaluation.retrieval import Retrieval, retrieval
 from mixcore.evaluation.trials import FOLDS, Trial, table_3
 from mixcore.likelihood import likelihood_distances
@@ -27,11 +27,12 @@ from mixcore.search import Search
 from mixcore.tags import Tags
 
 MIN_TRACKS = 10
-_MIXTURES = {"em": excerpt.em_mixture, "figueiredo": excerpt.figueiredo_mixture}
 
 
 def run_balkema(lib: Library, query: Sequence[str], options: Values, settings: Settings) -> None:
     """Print the study of component counts."""
+    from mixcore.evaluation import complexity
+
     sample = draw(lib, query, options.sample, need_genres=False)
     _, counts = analyse(lib, sample, complexity.count_file, settings.threads)
     report.print_study(complexity.study(counts), as_json=options.json)
@@ -43,7 +44,9 @@ def run_flexer(lib: Library, query: Sequence[str], options: Values, settings: Se
     sample = _big_enough(draw(lib, query, options.sample, need_genres=True))
     fitted = {}
     if options.mixture:
-        analysis = _MIXTURES[options.mixture]
+        from mixcore.evaluation import excerpt
+
+        analysis = excerpt.em_mixture if options.mixture == "em" else excerpt.figueiredo_mixture
         sample, fitted[options.mixture] = analyse(lib, sample, analysis, settings.threads)
     models = read_models(lib, _big_enough(sample).ids)
     stored = [model.mixture for model in models]

@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, fields
+from typing import TYPE_CHECKING
 
 from beets.ui import print_
 
 from beetsplug.timbre.console import plural, print_json
-from mixcore.evaluation.complexity import Study
 from mixcore.evaluation.rejection import Rates
 from mixcore.evaluation.retrieval import Retrieval
+
+if TYPE_CHECKING:  # It brings the decoder and the compiler along.
+    from mixcore.evaluation.complexity import Study
 
 _SETTING_NAMES = {"ratio": "s", "knn": "k", "default": "false_alarms"}
 _COLUMNS = "novel", "known", "accuracy", "AUC"
@@ -54,7 +57,7 @@ def print_methods(methods: Sequence[Method], false_alarms: float, *, as_json: bo
             )
 
 
-def print_study(study: Study, *, as_json: bool) -> None:
+def print_study(study: "Study", *, as_json: bool) -> None:
     """Balkema's distribution, correlations and line, beside those of the paper."""
     if as_json:
         print_json({"experiment": "complexity", **asdict(study)})

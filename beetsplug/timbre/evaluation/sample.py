@@ -8,7 +8,6 @@ from typing import TypeVar
 import numpy as np
 from beets.library import Library
 from beets.ui import UserError
-from joblib import Parallel, delayed
 
 from beetsplug.timbre import selection
 from beetsplug.timbre.console import note, plural, progress
@@ -16,7 +15,6 @@ from beetsplug.timbre.index import open_index
 from beetsplug.timbre.index.catalog import read_genres
 from mixcore.arrays import Ints
 from mixcore.errors import AudioError
-from mixcore.evaluation.excerpt import attempt
 from mixcore.genres import genre_labels
 from mixcore.sampling import spread_sample
 from mixcore.tags import Tags
@@ -58,6 +56,10 @@ def analyse(
     lib: Library, sample: Sample, analysis: Callable[[bytes], Result], threads: int
 ) -> tuple[Sample, list[Result]]:
     """The tracks whose files can be read, and their results. The others are named."""
+    from joblib import Parallel, delayed
+
+    from mixcore.evaluation.excerpt import attempt
+
     paths = selection.paths(lib, sample.ids)
     files = [paths[id_] for id_ in sample.ids.tolist()]
     pool = Parallel(min(threads, len(files)), return_as="generator")

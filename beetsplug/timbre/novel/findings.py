@@ -78,7 +78,8 @@ def show(
         else:
             novelty = "   ?" if finding.novelty is None else f"{finding.novelty:.2f}"
             name = format(one, "$path" if options.files else "")
-            ui.print_(one_line(f"{novelty}  {name}  [{reason}]"))
+            why = "not analysed" if finding.score is None else reason
+            ui.print_(one_line(f"{novelty}  {name}  [{why}]"))
 
 
 def _record(finding: Finding, music: Item | Album, reason: Reason, flagged: bool) -> dict[str, Any]:

@@ -27,7 +27,9 @@ _HOME_SHARE = 0.4
 _SHORTFALL = 0.36
 _SHORTFALL_SHARE = 1 / 3
 # In a finished list, an outlier also lies this many deviations above the members' mean.
-_DEVIATIONS = 1.5
+_DEVIATIONS = 1.2
+# Averaging a track with its neighbours narrows its gaps, so the cut-off narrows too.
+_SMOOTHED_CUTOFF = 0.9
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,7 @@ class Yardstick:
         neighbors = self.background[_nearest(seen, self.background, _COMPANY + 1)[0]]
         apart = _apartness(unit(seen / _COMPANY + neighbors.mean(axis=1)))
         standing = (apart - apart.mean()) / (_DEVIATIONS * apart.std() or np.inf)
-        return np.minimum(apart / self.cutoff, standing)
+        return np.minimum(apart / (_SMOOTHED_CUTOFF * self.cutoff), standing)
 
     def _seen(self, points: Floats) -> Floats:
         return unit(directions(points) @ self.lens)

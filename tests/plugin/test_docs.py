@@ -85,7 +85,7 @@ def reader(flagged):
 @pytest.mark.parametrize("line", beet_lines())
 def test_a_command_gives_a_result(reader, line):
     words = takewhile(lambda word: word not in ("&&", "|", ">"), shlex.split(line)[1:])
-    words = [re.sub("^~/", "", word) for word in words]  # It runs in the home folder.
+    words = [re.sub("^~?/", "", word) for word in words]  # It runs in the home folder.
     if words[0] == "import" or "--files" in words:
         write_album(reader.home / words[-1], "ambient", 9, tracks=2)
     if words[0] == "timbre-eval":

@@ -21,10 +21,11 @@ Trials = dict[str, list[Trial]]
 
 def make_trials(collection: Collection, *, quick: bool) -> Trials:
     names, artists = collection.genre_names, collection.tags.artist
+    step = 1 if quick else 3  # Musly takes seconds to fit on each library.
     return {
-        "paper": table_3(names, np.zeros_like(artists), thinned=quick),
-        "new artists": table_3(names, artists, thinned=quick),
-        "narrow": [_narrow(collection, seed) for seed in range(30 if quick else 150)],
+        "paper": table_3(names, np.zeros_like(artists), thinned=quick)[::step],
+        "new artists": table_3(names, artists, thinned=quick)[::step],
+        "narrow": [_narrow(collection, seed) for seed in range(30 if quick else 100)],
     }
 
 
@@ -40,7 +41,8 @@ def _narrow(collection: Collection, seed: int) -> Trial:
 
 def separation(trials: Trials, score: Callable[[Trial], np.ndarray]) -> dict[str, float]:
     """The AUCs of any method that scores a trial's queries."""
-    return _separation(trials, {name: list(map(score, runs)) for name, runs in trials.items()})
+    scores = {name: Parallel(n_jobs=-1)(map(delayed(score), runs)) for name, runs in trials.items()}
+    return _separation(trials, scores)
 
 
 def _separation(trials: Trials, scores: dict[str, list[np.ndarray]]) -> dict[str, float]:

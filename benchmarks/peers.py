@@ -31,10 +31,17 @@ def musly_jukebox(
     return jukebox, list(zip(jukebox.add_tracks(models), models, strict=True))
 
 
-def musly_distances(tracks: Sequence[bytes], library: Ints | None = None) -> Floats:
+def musly_distances(tracks: Sequence[bytes]) -> Floats:
     """Distances between all the tracks, shape (n, n)."""
-    jukebox, entries = musly_jukebox(tracks, library)
+    jukebox, entries = musly_jukebox(tracks)
     return np.array([jukebox.compute_similarity(entry, entries) for entry in entries])
+
+
+def musly_distances_to(tracks: Sequence[bytes], queries: Ints, library: Ints) -> Floats:
+    """Distances from the rows `queries` to the rows `library`, fitted on those alone."""
+    jukebox, entries = musly_jukebox(tracks, library)
+    known = [entries[row] for row in library]
+    return np.array([jukebox.compute_similarity(entries[row], known) for row in queries])
 
 
 def bliss_track(path: Path) -> Floats:

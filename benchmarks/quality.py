@@ -58,8 +58,8 @@ def _others(collection: Collection, trials: novelty.Trials) -> dict[str, Figures
         found = similarity.figures_of(Search.of_matrix(matrix), collection)
         return found | novelty.separation(trials, score)
 
-    def five_nearest(matrix: np.ndarray, trial: Trial) -> np.ndarray:
-        return smallest(matrix[np.ix_(trial.queries, trial.train)], 5)[1].mean(axis=1)
+    def five_nearest(distances: np.ndarray) -> np.ndarray:
+        return smallest(distances, 5)[1].mean(axis=1)
 
     def ratios(trial: Trial) -> np.ndarray:
         return RatioRule.fit(Search.of_matrix(paper), trial.train).ratios(trial.queries)
@@ -71,9 +71,11 @@ def _others(collection: Collection, trials: novelty.Trials) -> dict[str, Figures
     return {
         "Musly": figures(
             peers.musly_distances(musly),
-            lambda trial: five_nearest(peers.musly_distances(musly, trial.train), trial),
+            lambda trial: five_nearest(peers.musly_distances_to(musly, trial.queries, trial.train)),
         ),
-        "bliss": figures(bliss, lambda trial: five_nearest(bliss, trial)),
+        "bliss": figures(
+            bliss, lambda trial: five_nearest(bliss[np.ix_(trial.queries, trial.train)])
+        ),
         "Flexer": figures(paper, ratios),
     }
 

@@ -79,9 +79,9 @@ def _principal_axes(rows: Floats) -> Floats:
 
 
 def _telling(artists: Ints) -> Ints:
-    """Forget an artist who has much of the library: how they vary is how the library varies."""
+    """Forget an artist who has most of the library: how they vary is how the library varies."""
     members = groups(artists)
-    return np.where(np.bincount(members)[members] > len(artists) / 3, UNKNOWN, artists)
+    return np.where(np.bincount(members)[members] > len(artists) * 2 / 3, UNKNOWN, artists)
 
 
 def _scatter_within(scores: Floats, labels: Ints, max_evidence: int) -> Floats:

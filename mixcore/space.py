@@ -13,7 +13,7 @@ from mixcore.sampling import spread_sample
 from mixcore.tags import Tags
 
 # Raise this when a space or a detector that was saved earlier would place tracks differently.
-REVISION = 6
+REVISION = 7
 
 
 @dataclass(frozen=True)

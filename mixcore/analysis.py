@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from os import PathLike
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from mixcore.arrays import Floats
 from mixcore.audio import open_recording
@@ -24,6 +25,8 @@ def analyse(
         return analyse_blocks(recording.blocks(seconds), recording.fingerprint)
 
 
+# Threads add sums up in another order, and the same file must always give the same model.
+@ThreadpoolController().wrap(limits=1)
 def analyse_blocks(blocks: Iterable[Floats], fingerprint: Fingerprint) -> TrackModel:
     """Model stretches of 1 to 15 s of mono 22,050 Hz sound, holding one at a time."""
     learner = MixtureLearner()

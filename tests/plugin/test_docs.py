@@ -36,6 +36,7 @@ RETAGGING = """
     UPDATE items SET title = 'So What' WHERE title = 'Folk Song 1.1.1'
     UPDATE items SET artist = 'Portishead' WHERE album = 'Dub 1.1'
     UPDATE items SET album = 'Mezzanine', albumartist = 'Massive Attack' WHERE album = 'Ambient 8.1'
+    UPDATE items SET title = 'Stir it Up' WHERE title = 'Dub Song 3.1.1'
     UPDATE items SET title = 'Teardrop' WHERE title = 'Dub Song 2.1.1'
     UPDATE items SET title = 'Ace of Spades', genres = 'Metal' WHERE title = 'Rock Song 1.1.1'
     UPDATE items SET album = 'Unwanted' WHERE album = 'Techno 1.1'

@@ -168,6 +168,7 @@ def flip_a_byte(data):
 
 @pytest.mark.parametrize("damage", [lambda data: b"", lambda data: data[:-30], flip_a_byte])
 def test_a_damaged_cache_is_rebuilt(lib, damage):
+    shutil.rmtree(cache.folder(lib))  # It was fitted with another number of threads.
     before = open_index(lib)
     for path in cache.folder(lib).iterdir():
         path.write_bytes(damage(path.read_bytes()))

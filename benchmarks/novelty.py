@@ -65,14 +65,14 @@ def measure(collection: Collection, trials: Trials, tags: Tags) -> dict[str, flo
     }
     figures = _separation(trials, {name: [v.score for v in vs] for name, vs in verdicts.items()})
     cases = {name: list(zip(trials[name], verdicts[name], strict=True)) for name in trials}
-    narrow = _flagged(cases["narrow"], tags, "new")
-    figures["Foreign albums caught at the default 5%, narrow, %"] = narrow["albums"]
-    figures["... familiar albums flagged there, %"] = _flagged(cases["narrow"], tags, "test")[
-        "albums"
-    ]
+    familiar, foreign = (_novelties(cases["narrow"], tags, p)["albums"] for p in ("test", "new"))
+    figures["Foreign albums caught at the default 5%, narrow, %"] = _flagged(foreign)
+    figures["... familiar albums flagged there, %"] = _flagged(familiar)
+    curve = roc_curve([False] * len(familiar) + [True] * len(foreign), familiar + foreign)
+    figures["... caught where just 5% of those are, %"] = 100 * np.interp(0.05, *curve[:2])
     pooled = [c for c in cases["narrow"] + cases["new artists"] if len(c[0].train) >= MIN_LIBRARY]
-    for kind, share in _flagged(pooled, tags, "test").items():
-        figures[f"False alarms, {kind}, %"] = share
+    for kind, novelties in _novelties(pooled, tags, "test").items():
+        figures[f"False alarms, {kind}, %"] = _flagged(novelties)
     return figures
 
 
@@ -87,8 +87,8 @@ def _judge(vectors: np.ndarray, tags: Tags, trial: Trial) -> Verdicts:
     return detector.judge(rows, arriving, detector.place(known), library)
 
 
-def _flagged(cases: list[tuple[Trial, Verdicts]], tags: Tags, part: str) -> dict[str, float]:
-    """The percentage of the trials' `test` or `new` music that is flagged, pooled."""
+def _novelties(cases: list[tuple[Trial, Verdicts]], tags: Tags, part: str) -> dict[str, list]:
+    """Those of the trials' `test` or `new` music, pooled."""
     singletons, albums, large_albums = [], [], []
     for trial, verdicts in cases:
         rows = np.flatnonzero(np.isin(trial.queries, getattr(trial, part)))
@@ -98,8 +98,8 @@ def _flagged(cases: list[tuple[Trial, Verdicts]], tags: Tags, part: str) -> dict
         albums.extend(verdicts.album_novelty[rows[first]])
         large_albums.extend(verdicts.album_novelty[rows[first[sizes >= 4]]])
     kinds = {"singletons": singletons, "albums": albums, "albums of 4 tracks and up": large_albums}
-    return {
-        kind: 100 * outside(np.array(novelties), DEFAULTS["false_alarms"]).mean()
-        for kind, novelties in kinds.items()
-        if novelties
-    }
+    return {kind: novelties for kind, novelties in kinds.items() if novelties}
+
+
+def _flagged(novelties: list[float]) -> float:
+    return 100 * outside(np.array(novelties), DEFAULTS["false_alarms"]).mean()

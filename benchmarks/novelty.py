@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 from joblib import Parallel, delayed
+from numpy.typing import ArrayLike
 from sklearn.metrics import roc_auc_score, roc_curve
 
 from beetsplug.timbre.settings import DEFAULTS
@@ -52,9 +53,14 @@ def _separation(trials: Trials, scores: dict[str, list[np.ndarray]]) -> dict[str
         cases = list(zip(truths, scores[name], strict=True))
         figures[f"Novelty AUC, {name}"] = np.mean([roc_auc_score(*case) for case in cases])
         if name == "paper":
-            caught = [np.interp(0.19, *roc_curve(*case)[:2]) for case in cases]
-            figures["... novel tracks caught at 19% false alarms, %"] = 100 * np.mean(caught)
+            caught = [_caught(*case, false_alarms=0.19) for case in cases]
+            figures["... novel tracks caught at 19% false alarms, %"] = np.mean(caught)
     return figures
+
+
+def _caught(is_novel: ArrayLike, scores: ArrayLike, *, false_alarms: float) -> float:
+    """The percentage of novel music past the threshold that flags this share of the rest."""
+    return 100 * np.interp(false_alarms, *roc_curve(is_novel, scores)[:2])
 
 
 def measure(collection: Collection, trials: Trials, tags: Tags) -> dict[str, float]:
@@ -68,8 +74,9 @@ def measure(collection: Collection, trials: Trials, tags: Tags) -> dict[str, flo
     familiar, foreign = (_novelties(cases["narrow"], tags, p)["albums"] for p in ("test", "new"))
     figures["Foreign albums caught at the default 5%, narrow, %"] = _flagged(foreign)
     figures["... familiar albums flagged there, %"] = _flagged(familiar)
-    curve = roc_curve([False] * len(familiar) + [True] * len(foreign), familiar + foreign)
-    figures["... caught where just 5% of those are, %"] = 100 * np.interp(0.05, *curve[:2])
+    is_foreign = [False] * len(familiar) + [True] * len(foreign)
+    caught = _caught(is_foreign, familiar + foreign, false_alarms=0.05)
+    figures["... caught where just 5% of those are, %"] = caught
     pooled = [c for c in cases["narrow"] + cases["new artists"] if len(c[0].train) >= MIN_LIBRARY]
     for kind, novelties in _novelties(pooled, tags, "test").items():
         figures[f"False alarms, {kind}, %"] = _flagged(novelties)

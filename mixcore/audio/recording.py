@@ -16,14 +16,14 @@ from mixcore.errors import AudioError
 from mixcore.features import SAMPLE_RATE
 from mixcore.model import Fingerprint
 
-STRETCH_SECONDS = 10.0
+BLOCK_SECONDS = 10.0
 MIN_SECONDS = 1.0
 # This share of a track at each end is left out where possible, as it holds the fades.
 MARGIN = 0.1
 # Where the fingerprint listens, as shares of the track. Changing them makes every model stale.
 PROBES = np.array([0.15, 0.5, 0.85])
 PROBE_SECONDS = 0.3
-# A stretch is decoded in this many chunks, with a little extra for the resampler's delay.
+# A block is decoded in this many chunks, with a little extra for the resampler's delay.
 CHUNKS = 8
 DELAY_SECONDS = 0.1
 
@@ -44,19 +44,19 @@ class Recording:
         self.fingerprint = Fingerprint(round(decoder.duration, 2), _digest(probes))
 
     def blocks(self, seconds: float | None) -> Iterator[Floats]:
-        """Stretches of mono sound that are spread over the track and total `seconds` or more.
+        """Blocks of mono sound that are spread over the track and total `seconds` or more.
 
         None, or a track with no more sound than that, gives all the sound in order.
         """
         length = self._decoder.duration
         if not self._is_plain:
             length = len(self._sounding) * silence.CELL_SECONDS
-        count = math.ceil(min(seconds or length, length) / STRETCH_SECONDS)
-        if length < count * STRETCH_SECONDS + MIN_SECONDS:
+        count = math.ceil(min(seconds or length, length) / BLOCK_SECONDS)
+        if length < count * BLOCK_SECONDS + MIN_SECONDS:
             # The limit ends a decoder that goes round in circles, which no timeout would catch.
             blocks = _join_short_end(islice(self._blocks_from(0), 2 * count + 1))
         else:
-            blocks = self._stretches(count, length)
+            blocks = self._spread_blocks(count, length)
         found = False
         for block in blocks:
             if len(block) >= MIN_SECONDS * SAMPLE_RATE:
@@ -65,7 +65,7 @@ class Recording:
         if not found:
             raise AudioError("less than a second of sound")
 
-    def _stretches(self, count: int, length: float) -> Iterator[Floats]:
+    def _spread_blocks(self, count: int, length: float) -> Iterator[Floats]:
         """Blocks spread over the track, or over its `length` of sound if much of it is silent."""
         if length > (1 - MARGIN) * self._decoder.duration:
             starts = _spread(count, self._decoder.duration)
@@ -74,19 +74,19 @@ class Recording:
         missing = 0
         for start in starts:
             block = next(self._blocks_from(start), np.zeros(0, np.float32))
-            if len(block) < _stretch_length():
+            if len(block) < _block_length():
                 missing += 1
             yield block
-        # The sound may run out before the last stretches do.
+        # The sound may run out before the last blocks do.
         yield from islice(self._blocks_from(0), missing)
 
     def _blocks_from(self, start: float) -> Iterator[Floats]:
-        pieces = self._pieces_from(start, _stretch_length())
+        pieces = self._pieces_from(start, _block_length())
         sound = (silence.without_silence(piece, self._threshold) for piece in pieces)
-        return regroup(sound, _stretch_length())
+        return regroup(sound, _block_length())
 
     def _pieces_from(self, start: float, length: int) -> Iterator[Floats]:
-        chunks = self._decoder.read(start, (STRETCH_SECONDS + DELAY_SECONDS) / CHUNKS)
+        chunks = self._decoder.read(start, (BLOCK_SECONDS + DELAY_SECONDS) / CHUNKS)
         return regroup(to_mono(chunks), length)
 
     def _probe(self, starts: Floats) -> list[Floats]:
@@ -114,15 +114,15 @@ class Recording:
         return np.flatnonzero(silence.with_pauses(sounding)) * silence.CELL_SECONDS
 
 
-def _stretch_length() -> int:
-    return round(STRETCH_SECONDS * SAMPLE_RATE)
+def _block_length() -> int:
+    return round(BLOCK_SECONDS * SAMPLE_RATE)
 
 
 def _spread(count: int, length: float) -> Floats:
-    """The starts of stretches in the middles of equal parts of the track within its margins."""
-    span = max((1 - 2 * MARGIN) * length, count * STRETCH_SECONDS)
+    """The starts of blocks in the middles of equal parts of the track within its margins."""
+    span = max((1 - 2 * MARGIN) * length, count * BLOCK_SECONDS)
     middles = (length - span) / 2 + (np.arange(count) + 0.5) * span / count
-    return middles - STRETCH_SECONDS / 2
+    return middles - BLOCK_SECONDS / 2
 
 
 def _join_short_end(blocks: Iterable[Floats]) -> Iterator[Floats]:

@@ -10,7 +10,7 @@ from mutagen.apev2 import APEv2
 from mutagen.id3 import ID3, ID3v1SaveOptions
 from scipy.signal import welch
 
-from mixcore.audio import STRETCH_SECONDS, open_recording
+from mixcore.audio import BLOCK_SECONDS, open_recording
 from mixcore.audio.mono import regroup
 from mixcore.features import MAX_FREQUENCY, SAMPLE_RATE
 from tests.support.sound import (
@@ -38,25 +38,25 @@ def quietest_second(blocks):
 
 
 @pytest.mark.parametrize("seconds", [1, 30, 45, 80])
-def test_stretches_are_spread_without_overlap(tmp_path, seconds):
+def test_blocks_are_spread_without_overlap(tmp_path, seconds):
     blocks = read_blocks(write(tmp_path / "a.wav", music(100)), seconds)
     found = starts(blocks, music(100))
-    assert seconds <= sum(map(len, blocks)) / SAMPLE_RATE < seconds + STRETCH_SECONDS
-    assert (np.diff(found) > STRETCH_SECONDS - 0.01).all()
+    assert seconds <= sum(map(len, blocks)) / SAMPLE_RATE < seconds + BLOCK_SECONDS
+    assert (np.diff(found) > BLOCK_SECONDS - 0.01).all()
     assert found[0] > 9.99
-    assert found.mean() + STRETCH_SECONDS / 2 == pytest.approx(50, abs=0.01)
+    assert found.mean() + BLOCK_SECONDS / 2 == pytest.approx(50, abs=0.01)
 
 
 @pytest.mark.parametrize(("length", "seconds"), [(1.1, 30), (30.7, 30), (37, None), (41, 1e9)])
 def test_all_of_a_short_track_comes_in_order(tmp_path, length, seconds):
     blocks = read_blocks(write(tmp_path / "a.wav", music(length), subtype="FLOAT"), seconds)
     np.testing.assert_allclose(np.concatenate(blocks), music(length), atol=1e-6)
-    assert max(map(len, blocks)) <= 1.5 * STRETCH_SECONDS * SAMPLE_RATE
+    assert max(map(len, blocks)) <= 1.5 * BLOCK_SECONDS * SAMPLE_RATE
 
 
 @pytest.mark.parametrize(("before", "after"), [(240, 0), (0, 240), (40, 0), (100, 100)])
 @pytest.mark.parametrize("dither", [0, 2**-15])
-def test_long_silence_does_not_move_the_stretches(tmp_path, before, after, dither):
+def test_long_silence_does_not_move_the_spread_blocks(tmp_path, before, after, dither):
     padded = np.r_[silence(before), music(60), silence(after)]
     padded += dither * np.random.default_rng(0).integers(-1, 2, len(padded), np.int8)
     expected = starts(read_blocks(write(tmp_path / "a.wav", music(60))), music(60))

@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 from scipy import ndimage, signal, stats
 
+from mixcore.block import Block
 from mixcore.features import SAMPLE_RATE, log_mel, power_spectrogram
 from mixcore.texture import dynamics, statistics
-from mixcore.texture.block import block_texture
 from mixcore.texture.fine_spectrum import FineSpectrum
 from mixcore.texture.groups import GROUP_SIZES
+from mixcore.texture.vector import block_texture
 from tests.support.sound import music
 
 TIME = np.arange(10 * SAMPLE_RATE) / SAMPLE_RATE
@@ -14,8 +15,7 @@ NOISE = np.random.default_rng(0).normal(size=len(TIME))
 
 
 def texture(samples):
-    samples = samples.astype(np.float32)
-    vector = block_texture(samples, log_mel(power_spectrogram(samples)))
+    vector = block_texture(Block(samples.astype(np.float32)))
     return dict(
         zip(GROUP_SIZES, np.split(vector, np.cumsum([*GROUP_SIZES.values()])), strict=False)
     )

@@ -14,7 +14,7 @@ from mediafile import MediaFile
 
 import mixcore
 from mixcore.analysis import DEFAULT_SECONDS, analyse
-from mixcore.embedding import embed
+from mixcore.descriptors import embed
 from mixcore.errors import AudioError
 from mixcore.model import TrackModel
 from mixcore.tags import Tags, labels

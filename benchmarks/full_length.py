@@ -19,11 +19,12 @@ from beetsplug.timbre.settings import DEFAULTS
 from benchmarks import peers, similarity
 from benchmarks.collection import Collection, for_each_file, load, model_text
 from benchmarks.table import print_table
-from mixcore.embedding import embed
+from mixcore.descriptors import embed
 from mixcore.evaluation.retrieval import retrieval
 from mixcore.model import TrackModel
-from mixcore.neighbors import distances
-from mixcore.novelty import Detector, outside
+from mixcore.novelty.detector import Detector
+from mixcore.novelty.verdicts import outside
+from mixcore.points import distances
 from mixcore.sampling import assign_folds
 from mixcore.search import Search
 from mixcore.space import Space

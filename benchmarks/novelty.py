@@ -11,7 +11,8 @@ from sklearn.metrics import roc_auc_score, roc_curve
 from beetsplug.timbre.settings import DEFAULTS
 from benchmarks.collection import Collection
 from mixcore.evaluation.trials import Trial, table_3
-from mixcore.novelty import Detector, Verdicts, outside
+from mixcore.novelty.detector import Detector
+from mixcore.novelty.verdicts import Verdicts, outside
 from mixcore.sampling import assign_folds
 from mixcore.tags import Tags, groups
 

@@ -11,12 +11,12 @@ import numpy as np
 
 from beetsplug.timbre.settings import DEFAULTS
 from benchmarks.collection import Collection, load
-from mixcore.neighbors import distances
 from mixcore.playlist import modes
-from mixcore.playlist.pool import Pool, Track, deviations
+from mixcore.playlist.pool import Pool, Track
 from mixcore.playlist.programme import Length
 from mixcore.playlist.pruning import examine
 from mixcore.playlist.sequencer import Rules, sequence
+from mixcore.points import distances
 from mixcore.space import Space
 from mixcore.tags import groups
 
@@ -53,7 +53,7 @@ def pool_of(collection: Collection, rows: np.ndarray) -> Pool:
         return [Track(row, fingerprint.duration, frozenset([fingerprint]))]
 
     allowed = np.ones(len(rows), dtype=bool)
-    deviation = deviations(space.metric, vectors).__getitem__
+    deviation = space.metric.deviations(vectors).__getitem__
     return Pool(space.place(vectors, tags), tags, allowed, tracks, deviation)
 
 
@@ -121,8 +121,8 @@ def _pruning(pool: Pool, genres: np.ndarray) -> dict[str, float]:
         for _ in range(LISTS_PER_GENRE if len(own) >= MEMBERS else 0):
             members = rng.choice(own, MEMBERS, replace=False)
             rows = np.append(members, rng.choice(others, INTRUDERS, replace=False))
-            mixed.append([finding.misfit for finding in examine(pool, rows, RULES)])
-            pure.append([finding.misfit for finding in examine(pool, members, RULES)])
+            mixed.append([assessment.misfit for assessment in examine(pool, rows, RULES)])
+            pure.append([assessment.misfit for assessment in examine(pool, members, RULES)])
     of_members, of_intruders = np.split(np.array(mixed), [MEMBERS], axis=1)
     losing_a_tenth = np.quantile(of_members, 0.9)
     shares = {

@@ -17,9 +17,8 @@ from benchmarks.table import print_table
 from mixcore.evaluation.excerpt import em_mixture
 from mixcore.evaluation.trials import Trial
 from mixcore.likelihood import likelihood_distances
-from mixcore.neighbors import smallest
-from mixcore.reject import RatioRule
-from mixcore.search import Search
+from mixcore.novelty.reject import RatioRule
+from mixcore.search import Search, smallest
 from mixcore.tags import Tags
 
 Figures = dict[str, float]

@@ -24,7 +24,7 @@ from beetsplug.timbre.index import open_index
 from benchmarks import big_library, collection
 from benchmarks.harness import Cost, Library, median_cost
 from mixcore.model import PREFIX
-from mixcore.neighbors import nearest
+from mixcore.search import nearest
 
 ALBUM_TRACKS = 12
 MUSLY_MODELS = 100

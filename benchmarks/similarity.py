@@ -7,10 +7,10 @@ import numpy as np
 from sklearn.preprocessing import scale
 
 from benchmarks.collection import Collection
-from mixcore.embedding import FEATURE_WEIGHTS
+from mixcore.descriptors import WEIGHTS
 from mixcore.evaluation.retrieval import retrieval
 from mixcore.hubs import Anchors
-from mixcore.neighbors import unit
+from mixcore.points import unit
 from mixcore.search import Search
 from mixcore.space import Space
 from mixcore.tags import Tags, groups
@@ -38,10 +38,10 @@ def learned(vectors: np.ndarray, tags: Tags) -> Search:
 
 def unlearned(vectors: np.ndarray) -> Search:
     """The cosine of the standardised features, with the same correction for hubs."""
-    directions = unit(scale(vectors.astype(float)) * FEATURE_WEIGHTS)
+    directions = unit(scale(vectors.astype(float)) * WEIGHTS)
     artists = Tags.unknown(len(vectors)).artist
-    stretch = Anchors.fit(directions, artists).stretch(directions, artists)
-    return Search.of_points(np.column_stack([directions, stretch]))
+    factors = Anchors.fit(directions, artists).hub_factors(directions, artists)
+    return Search.of_points(np.column_stack([directions, factors]))
 
 
 def measure(collection: Collection) -> dict[str, float]:

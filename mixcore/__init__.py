@@ -8,27 +8,29 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from mixcore.analysis import analyse as analyse
-    from mixcore.embedding import embed as embed
+    from mixcore.descriptors import embed as embed
     from mixcore.errors import AudioError as AudioError
     from mixcore.errors import MixcoreError as MixcoreError
     from mixcore.errors import ModelError as ModelError
     from mixcore.errors import TooFewTracksError as TooFewTracksError
     from mixcore.model import TrackModel as TrackModel
-    from mixcore.neighbors import distances as distances
-    from mixcore.neighbors import nearest as nearest
-    from mixcore.novelty import Detector as Detector
-    from mixcore.novelty import Verdicts as Verdicts
-    from mixcore.novelty import outside as outside
+    from mixcore.novelty.detector import Detector as Detector
+    from mixcore.novelty.verdicts import Verdicts as Verdicts
+    from mixcore.novelty.verdicts import outside as outside
+    from mixcore.points import distances as distances
+    from mixcore.search import nearest as nearest
     from mixcore.space import Space as Space
     from mixcore.tags import Tags as Tags
 
 _NAMES = {
     "analysis": ["analyse"],
-    "embedding": ["embed"],
+    "descriptors": ["embed"],
     "errors": ["AudioError", "MixcoreError", "ModelError", "TooFewTracksError"],
     "model": ["TrackModel"],
-    "neighbors": ["distances", "nearest"],
-    "novelty": ["Detector", "Verdicts", "outside"],
+    "novelty.detector": ["Detector"],
+    "novelty.verdicts": ["Verdicts", "outside"],
+    "points": ["distances"],
+    "search": ["nearest"],
     "space": ["Space"],
     "tags": ["Tags"],
 }

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import accumulate
+from operator import and_
 
 from mixcore.tags import UNKNOWN, label
 
@@ -15,18 +17,22 @@ def genre_labels(genres: Genres) -> frozenset[int]:
     return frozenset(map(_label, genres)) - {UNKNOWN}
 
 
-def nearest_genre(genres_of_neighbors: Sequence[Genres]) -> str | None:
-    """The genre of the nearest neighbour that has one; of several, the one most others share."""
-    return agreed_genre(genres_of_neighbors, k=1)
+def shared_genres(genres_of_neighbors: Sequence[Genres]) -> list[frozenset[int]]:
+    """For each k, the genres that the k nearest tagged neighbours all have: Flexer's equation 6."""
+    return list(accumulate(filter(None, map(genre_labels, genres_of_neighbors)), and_))
 
 
-def agreed_genre(genres_of_neighbors: Sequence[Genres], *, k: int) -> str | None:
-    """A genre that the k nearest neighbours with genres all have, or None if none fits."""
-    tagged = [genres for genres in genres_of_neighbors if genre_labels(genres)]
-    if not tagged:
+def agreed_genre(genres_of_neighbors: Sequence[Genres], *, k: int = 1) -> str | None:
+    """A genre of the k nearest tagged neighbours; of several, the one that most others share."""
+    if not (shared := shared_genres(genres_of_neighbors)[:k]):
         return None
-    labelled = [genre_labels(genres) for genres in tagged]
-    shared = frozenset.intersection(*labelled[:k])  # Flexer's equation 6
-    votes = Counter(genre for genres in labelled for genre in genres)
-    names = (name for name in tagged[0] if _label(name) in shared)
-    return max(names, key=lambda name: votes[_label(name)], default=None)
+    votes = Counter(genre for genres in genres_of_neighbors for genre in genre_labels(genres))
+    names = (name for genres in genres_of_neighbors for name in genres)
+    fitting = (name for name in names if _label(name) in shared[-1])
+    return max(fitting, key=lambda name: votes[_label(name)], default=None)
+
+
+def commonest(genres: Sequence[str | None]) -> str | None:
+    """The winner of a vote, such as that of an album's tracks. None is a vote for no genre."""
+    votes = Counter(_label(genre or "") for genre in genres)
+    return max(genres, key=lambda genre: votes[_label(genre or "")], default=None)

@@ -1,8 +1,8 @@
 """Keeps any track from being everyone's neighbour.
 
-Each track gets a stretch of at least 1 that multiplies its distances. It is just large enough that
-only a few tracks of a sample, the anchors, have it among their nearest: both among all tracks and
-among those of other artists.
+Each track gets a hub factor of at least 1 that multiplies its distances. It is just large enough
+that only a few tracks of a sample, the anchors, have it among their nearest: both among all tracks
+and among those of other artists.
 """
 
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from mixcore.arrays import Floats, Ints
-from mixcore.neighbors import row_blocks
+from mixcore.search import row_batches
 from mixcore.tags import alike
 
 MAX_ANCHORS = 2_000
@@ -33,32 +33,34 @@ class Anchors:
 
     @classmethod
     def fit(cls, directions: Floats, artists: Ints) -> Self:
-        views = _views(directions, artists, directions, artists)
-        stretch, reach = np.ones(len(directions), np.float32), np.zeros((2, len(directions)))
+        distances = _distances(directions, artists, directions, artists)
+        factors, reach = np.ones(len(directions), np.float32), np.zeros((2, len(directions)))
         # Pushing one hub away lets the next one in, so repeat.
         for _ in range(_ROUNDS if len(directions) > _MAX_OCCURRENCES else 0):
-            reach = np.partition(views * stretch, _NEAREST)[..., _NEAREST]
+            reach = np.partition(distances * factors, _NEAREST)[..., _NEAREST]
             reach[reach >= _OUT_OF_REACH] = 0
-            stretch = _stretch(views, reach)
+            factors = _factors(distances, reach)
         return cls(directions, artists, reach.astype(np.float32))
 
-    def stretch(self, directions: Floats, artists: Ints) -> Floats:
+    def hub_factors(self, directions: Floats, artists: Ints) -> Floats:
         """The factor for each track, shape (n,)."""
         parts = [
-            _stretch(_views(directions[b], artists[b], self.directions, self.artists), self.reach)
-            for b in row_blocks(len(directions), 4 * len(self.directions))
+            _factors(
+                _distances(directions[b], artists[b], self.directions, self.artists), self.reach
+            )
+            for b in row_batches(len(directions), 4 * len(self.directions))
         ]
         return np.concatenate(parts)
 
 
-def _views(directions: Floats, artists: Ints, anchors: Floats, anchor_artists: Ints) -> Floats:
+def _distances(directions: Floats, artists: Ints, anchors: Floats, anchor_artists: Ints) -> Floats:
     """Cosine distances to all anchors and to other artists' anchors, shape (2, n, anchors)."""
-    views = np.stack([1 - directions @ anchors.T] * 2)
-    views[:, views[0] < _SAME] = _OUT_OF_REACH
-    views[1, alike(artists, anchor_artists)] = _OUT_OF_REACH
-    return views
+    distances = np.stack([1 - directions @ anchors.T] * 2)
+    distances[:, distances[0] < _SAME] = _OUT_OF_REACH
+    distances[1, alike(artists, anchor_artists)] = _OUT_OF_REACH
+    return distances
 
 
-def _stretch(views: Floats, reach: Floats) -> Floats:
+def _factors(distances: Floats, reach: Floats) -> Floats:
     rank = -min(_MAX_OCCURRENCES + 1, reach.shape[1])
-    return np.partition(reach[:, None] / views, rank)[..., rank].max(axis=0, initial=1)
+    return np.partition(reach[:, None] / distances, rank)[..., rank].max(axis=0, initial=1)

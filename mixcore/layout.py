@@ -8,7 +8,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from mixcore.arrays import Floats, Ints
-from mixcore.neighbors import blend, directions, nearest
+from mixcore.points import blend, directions
+from mixcore.search import nearest
 
 Advance = Callable[[int], object]
 

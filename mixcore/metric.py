@@ -10,10 +10,10 @@ from typing import Self
 import numpy as np
 
 from mixcore.arrays import Floats, Ints
-from mixcore.embedding import FEATURE_WEIGHTS
-from mixcore.neighbors import smallest, unit
+from mixcore.points import cosine_distances, unit
 from mixcore.sampling import spread_sample
-from mixcore.tags import UNKNOWN, Tags, alike, group_means, groups
+from mixcore.search import NO_TRACK, nearest
+from mixcore.tags import UNKNOWN, Tags, group_means, groups
 
 AXES = 48
 _PRINCIPAL_AXES = 300
@@ -27,33 +27,39 @@ _NEIGHBORS = 5
 _NEIGHBOR_SAMPLE = 2_000
 _MIN_SPREAD = 0.01
 _MAX_DEVIATIONS = 5
+# The emphasis of the draft that finds the neighbours, without any tags and with plenty. Without
+# tags a few strong axes would decide alone, so those are scaled down.
+_DRAFT_EMPHASIS = -0.1, 0.25
+# Tags count as plenty once they account for this share of the library's variance.
+_PLENTY = 1 / 3
 
 
 @dataclass(frozen=True)
 class Metric:
-    """Each feature's mean and spread, shape (D,), and a projection, shape (D, AXES)."""
+    """Each feature's mean, spread and weight, shape (D,), and a projection, shape (D, AXES)."""
 
     mean: Floats
     spread: Floats
+    weights: Floats
     projection: Floats
 
     @classmethod
-    def fit(cls, vectors: Floats, tags: Tags, *, emphasis: float) -> Self:
+    def fit(cls, vectors: Floats, tags: Tags, weights: Floats, *, emphasis: float) -> Self:
         """Each axis is scaled by its power to tell music apart, raised to `emphasis`."""
         mean, spread = vectors.mean(axis=0), vectors.std(axis=0) + np.float32(_MIN_SPREAD)
-        weighted = _standardize(vectors, mean, spread) * FEATURE_WEIGHTS
+        weighted = _standardize(vectors, mean, spread) * weights
         basis = _principal_axes(weighted)
         scores = weighted @ basis
         total = scores.T @ scores / len(scores)
-        tags = replace(tags, artist=_telling(tags.artist))
+        tags = replace(tags, artist=_without_dominant(tags.artist))
         noise = _scatter_within(scores, tags.artist, _MAX_ARTIST_EVIDENCE)
         noise += _GENRE_EVIDENCE * _scatter_within(scores, tags.genre, len(scores))
-        # Where the tags say little, a few axes would decide alone who is a neighbour: level them.
-        informed = min(3 * np.trace(noise) / (len(scores) * np.trace(total) + 1e-6), 1)
-        draft = scores @ _discriminant(total, noise, emphasis=0.35 * informed - 0.1)
+        tagged_share = np.trace(noise) / (len(scores) * np.trace(total) + 1e-6)
+        draft_emphasis = float(np.interp(tagged_share, (0, _PLENTY), _DRAFT_EMPHASIS))
+        draft = scores @ _discriminant(total, noise, len(weights), draft_emphasis)
         noise += _NEIGHBOR_EVIDENCE * len(scores) * _scatter_of_neighbors(scores, draft, tags)
-        projection = FEATURE_WEIGHTS[:, None] * basis @ _discriminant(total, noise, emphasis)
-        return cls(mean, spread, projection)
+        projection = weights[:, None] * basis @ _discriminant(total, noise, len(weights), emphasis)
+        return cls(mean, spread, weights, projection)
 
     def directions(self, vectors: Floats) -> Floats:
         """Unit vectors, shape (n, AXES), whose cosines measure likeness."""
@@ -61,9 +67,14 @@ class Metric:
         # The library's very centre needs a direction too.
         return unit(projected + np.float32(1e-6))
 
+    def deviations(self, vectors: Floats) -> Floats:
+        """How each vector differs from the library's mean. A usual track's row has length 1."""
+        return (vectors - self.mean) * (self.weights / self.spread / len(self.mean) ** 0.5)
+
     def remoteness(self, vectors: Floats) -> Floats:
         """The mean squared deviation from the library over all features: about 1 within it."""
-        return ((vectors - self.mean) / self.spread) ** 2 @ FEATURE_WEIGHTS**2 / len(self.mean)
+        deviations = self.deviations(vectors)
+        return np.vecdot(deviations, deviations)
 
 
 def _standardize(vectors: Floats, mean: Floats, spread: Floats) -> Floats:
@@ -78,7 +89,7 @@ def _principal_axes(rows: Floats) -> Floats:
     return np.linalg.qr(rows.T @ mixes[:, ::-1])[0]
 
 
-def _telling(artists: Ints) -> Ints:
+def _without_dominant(artists: Ints) -> Ints:
     """Forget an artist who has most of the library: how they vary is how the library varies."""
     members = groups(artists)
     return np.where(np.bincount(members)[members] > len(artists) * 2 / 3, UNKNOWN, artists)
@@ -95,16 +106,14 @@ def _scatter_of_neighbors(scores: Floats, draft: Floats, tags: Tags) -> Floats:
     """How a track differs from its nearest by other artists. This needs no tags."""
     rows = spread_sample(tags, _NEIGHBOR_SAMPLE)
     scores, draft, artists = scores[rows], unit(draft[rows]), groups(tags.artist[rows]) + 1
-    nearest, costs = smallest(
-        np.where(alike(artists, artists), np.inf, -draft @ draft.T), _NEIGHBORS
-    )
-    offsets = (scores[:, None] - scores[nearest])[np.isfinite(costs)]
+    found, _ = nearest(draft, draft, _NEIGHBORS, measure=cosine_distances, apart=(artists, artists))
+    offsets = (scores[:, None] - scores[found])[found != NO_TRACK]
     return offsets.T @ offsets / max(len(offsets), 1)
 
 
-def _discriminant(total: Floats, noise: Floats, emphasis: float) -> Floats:
+def _discriminant(total: Floats, noise: Floats, features: int, emphasis: float) -> Floats:
     """The AXES columns with the most total variance per unit of shrunk noise."""
-    shape = noise * len(FEATURE_WEIGHTS) / (np.trace(noise) + 1e-6)
+    shape = noise * features / (np.trace(noise) + 1e-6)
     shrunk = (1 - _SHRINKAGE) * shape + _SHRINKAGE * np.eye(len(noise))
     whitening = np.linalg.inv(np.linalg.cholesky(shrunk)).T
     powers, axes = np.linalg.eigh(whitening.T @ total @ whitening)

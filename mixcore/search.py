@@ -1,21 +1,65 @@
-"""Nearest neighbours among numbered tracks, by the default distance or by the likelihood."""
+"""Nearest-neighbour search, by the default distance or by the likelihood."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from mixcore import neighbors
 from mixcore.arrays import Floats, Ints
 from mixcore.likelihood import SHORTLIST, Sampled
 from mixcore.mixture.gaussian import Mixture
+from mixcore.points import distances
 from mixcore.tags import alike
 
 NO_TRACK = -1
 MixtureReader = Callable[[Ints], Sequence[Mixture]]
+_CELLS_AT_ONCE = 4_000_000
 _RERANKED_AT_ONCE = 256
 _READ_AT_ONCE = 1_000
+
+
+def nearest(
+    queries: Any,
+    points: Any,
+    k: int,
+    *,
+    measure: Callable[[Any, Any], Floats] = distances,
+    apart: tuple[Ints, Ints] | None = None,
+) -> tuple[Ints, Floats]:
+    """The rows and distances of each query's min(k, len(points)) nearest, nearest first.
+
+    `apart` labels the queries and the points, and pairs with one label are passed over. Where too
+    few points are left, a query's row ends in NO_TRACK at an infinite distance.
+    """
+    found = []
+    for batch in row_batches(len(queries), len(points)):
+        between = measure(queries[batch], points)
+        if apart:
+            between[alike(apart[0][batch], apart[1])] = np.inf
+        found.append(smallest(between, k))
+    rows, values = map(np.concatenate, zip(*found, strict=True))
+    return np.where(np.isfinite(values), rows, NO_TRACK), values
+
+
+def smallest(values: Floats, k: int) -> tuple[Ints, Floats]:
+    """The columns and values of each row's k smallest, in rising order."""
+    k = min(k, values.shape[1])
+    columns = np.argpartition(values, max(k - 1, 0), axis=1)[:, :k]
+    found = np.take_along_axis(values, columns, axis=1)
+    order = np.argsort(found, axis=1, kind="stable")
+    return np.take_along_axis(columns, order, axis=1), np.take_along_axis(found, order, axis=1)
+
+
+def row_batches(rows: int, columns: int) -> list[slice]:
+    """Slices of a rows-by-columns matrix that each fit in little memory; at least one."""
+    step = max(1, _CELLS_AT_ONCE // max(columns, 1))
+    return [slice(start, start + step) for start in range(0, max(rows, 1), step)]
+
+
+def look_up(values: Ints, neighbors: Ints) -> Ints:
+    """The value at each neighbour's row, with NO_TRACK kept."""
+    return np.append(values, NO_TRACK)[neighbors]
 
 
 @dataclass(frozen=True)
@@ -35,7 +79,7 @@ class Search:
         cls, points: Floats, *, apart: Ints | None = None, mixtures: MixtureReader | None = None
     ) -> Self:
         """Search the points of a library's space."""
-        return cls(lambda a, b: neighbors.distances(points[a], points[b]), apart, mixtures)
+        return cls(lambda a, b: distances(points[a], points[b]), apart, mixtures)
 
     @classmethod
     def of_matrix(cls, matrix: Floats, *, apart: Ints | None = None) -> Self:
@@ -43,29 +87,22 @@ class Search:
         return cls(lambda a, b: matrix[np.ix_(a, b)], apart)
 
     def nearest(self, queries: Ints, among: Ints, k: int) -> tuple[Ints, Floats]:
-        """Each query's min(k, len(among)) nearest and their distances, nearest first.
+        """As the function `nearest`, but from track numbers to track numbers."""
 
-        Where too few tracks are allowed, rows end in NO_TRACK at an infinite distance.
-        """
+        def to_others(a: Ints, b: Ints) -> Floats:
+            return np.where(a[:, None] == b, np.inf, self.distances(a, b))
+
         width = max(k, SHORTLIST) if self.mixtures else k
-        blocks = neighbors.row_blocks(len(queries), len(among))
-        found = [self._nearest(queries[block], among, width) for block in blocks]
-        tracks, distances = map(np.concatenate, zip(*found, strict=True))
+        apart = None if self.apart is None else (self.apart[queries], self.apart[among])
+        columns, found = nearest(queries, among, width, measure=to_others, apart=apart)
+        tracks = look_up(among, columns)
         if self.mixtures:
             for start in range(0, len(queries), _RERANKED_AT_ONCE):
-                block = slice(start, start + _RERANKED_AT_ONCE)
-                distances[block] = _likelihoods(self.mixtures, queries[block], tracks[block])
-            columns, distances = neighbors.smallest(distances, k)
+                batch = slice(start, start + _RERANKED_AT_ONCE)
+                found[batch] = _likelihoods(self.mixtures, queries[batch], tracks[batch])
+            columns, found = smallest(found, k)
             tracks = np.take_along_axis(tracks, columns, axis=1)
-        return tracks, distances
-
-    def _nearest(self, queries: Ints, among: Ints, k: int) -> tuple[Ints, Floats]:
-        barred = queries[:, None] == among
-        if self.apart is not None:
-            barred |= alike(self.apart[queries], self.apart[among])
-        allowed = np.where(barred, np.inf, self.distances(queries, among))
-        columns, distances = neighbors.smallest(allowed, k)
-        return np.where(np.isfinite(distances), among[columns], NO_TRACK), distances
+        return tracks, found
 
 
 def _likelihoods(read: MixtureReader, queries: Ints, shortlists: Ints) -> Floats:

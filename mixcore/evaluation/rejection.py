@@ -10,10 +10,11 @@ import numpy as np
 from mixcore.arrays import Floats, Ints, Mask
 from mixcore.errors import TooFewTracksError
 from mixcore.evaluation.trials import Trial
-from mixcore.genres import Genres, genre_labels, nearest_genre
-from mixcore.novelty import Detector, outside
-from mixcore.reject import RatioRule, agreement
-from mixcore.search import NO_TRACK, Search
+from mixcore.genres import Genres, agreed_genre, genre_labels
+from mixcore.novelty.detector import Detector
+from mixcore.novelty.reject import RatioRule, disagreement
+from mixcore.novelty.verdicts import outside
+from mixcore.search import NO_TRACK, Search, look_up
 from mixcore.space import Space
 from mixcore.tags import Tags
 
@@ -54,11 +55,10 @@ def paper_rules(search: Search, genres: Sequence[Genres], trial: Trial) -> list[
     neighbors, distances = search.nearest(trial.queries, trial.train, max(K_VALUES))
     rule = RatioRule.fit(search, trial.train)
     ratios = rule.ratios_from(neighbors, distances)
-    found = (neighbors != NO_TRACK).sum(axis=1)
-    agreeing = np.rint(agreement(neighbors, genres) * found)
+    shares = {k: disagreement(neighbors[:, :k], genres) for k in K_VALUES}
     return [
         Judgement("ratio", ratios, neighbors, {s: ratios > rule.threshold(s) for s in S_VALUES}),
-        Judgement("knn", -agreeing, neighbors, {k: agreeing < found.clip(0, k) for k in K_VALUES}),
+        Judgement("knn", shares[K_VALUES[-1]], neighbors, {k: shares[k] > 0 for k in K_VALUES}),
     ]
 
 
@@ -76,7 +76,7 @@ def default_rule(
     asked = replace(Tags.unknown(len(trial.queries)), artist=tags.artist[trial.queries])
     rows = detector.place(vectors[trial.queries])
     verdicts = detector.judge(rows, asked, detector.place(known), train)
-    neighbors = np.where(verdicts.neighbors < 0, NO_TRACK, trial.train[verdicts.neighbors])
+    neighbors = look_up(trial.train, verdicts.neighbors)
     rejected = {share: outside(verdicts.novelty, share) for share in false_alarms}
     return [Judgement("default", verdicts.score, neighbors, rejected)]
 
@@ -101,7 +101,7 @@ def evaluate(trials: Iterable[Trial], judge: Judge, genres: Sequence[Genres]) ->
 
 
 def _classified_rightly(tracks: Ints, neighbors: Ints, genres: Sequence[Genres]) -> Mask:
-    given = [nearest_genre([genres[n] for n in row[row != NO_TRACK]]) or "" for row in neighbors]
+    given = [agreed_genre([genres[n] for n in row[row != NO_TRACK]]) or "" for row in neighbors]
     pairs = zip(given, tracks, strict=True)
     return np.array([bool(genre_labels([name]) & genre_labels(genres[t])) for name, t in pairs])
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from mixcore.arrays import Floats, Ints, Mask
 from mixcore.mixture.gaussian import Mixture
-from mixcore.neighbors import blend
+from mixcore.points import blend
 from mixcore.search import MixtureReader
 from mixcore.tags import Tags, groups
 

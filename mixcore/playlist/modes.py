@@ -10,9 +10,10 @@ import numpy as np
 
 from mixcore.arrays import Floats, Ints
 from mixcore.likelihood import likelihood_distances
-from mixcore.neighbors import blend, directions, distances, nearest, smallest
 from mixcore.playlist.pool import Pool, Track
 from mixcore.playlist.programme import Length
+from mixcore.points import blend, directions, distances
+from mixcore.search import nearest, smallest
 
 # The cost of a row that was asked for by name.
 NAMED = -np.inf
@@ -37,7 +38,7 @@ class Pick:
 
 
 @dataclass(frozen=True)
-class Wish:
+class Proposal:
     """A cost for every row, and what the chosen one has to fit.
 
     That is the points in `home`, and the rows of the list that have gathered around its `anchor`.
@@ -75,11 +76,11 @@ class Near:
         self._stand_in = cache(pool.stand_in)
         self._from_last = lru_cache(1)(partial(pool.distances_from, shortlist=_STEP_SHORTLIST))
 
-    def wishes(self, picks: Sequence[Pick], progress: float) -> Iterator[Wish]:
+    def proposals(self, picks: Sequence[Pick], progress: float) -> Iterator[Proposal]:
         """What could come next, best first. `progress` is 0 at the first place, 1 at the last."""
         turns = Counter(pick.seed for pick in picks)
         for seed in sorted(self.seeds, key=turns.__getitem__):
-            yield self._wish(seed, self._from_seed(seed).copy(), picks)
+            yield self._proposal(seed, self._from_seed(seed).copy(), picks)
 
     def distances_to_seeds(self, rows: Sequence[int]) -> Floats:
         """Each row's distance to the nearest seed. By likelihood, the nearest that steers."""
@@ -91,11 +92,11 @@ class Near:
     def _steering(self, seeds: Ints, places: int) -> list[int]:
         return self.pool.representatives(seeds, min(places, MOST_SEEDS))
 
-    def _wish(self, seed: int, costs: Floats, picks: Sequence[Pick]) -> Wish:
+    def _proposal(self, seed: int, costs: Floats, picks: Sequence[Pick]) -> Proposal:
         costs[seed] = NAMED if self.plays_seeds else np.inf
         home = [seed, self._stand_in(seed)]
         company = {*home, *(pick.row for pick in picks if pick.seed == seed)}
-        return Wish(costs, seed, self.pool.points[home], home[-1], sorted(company))
+        return Proposal(costs, seed, self.pool.points[home], home[-1], sorted(company))
 
 
 class Walk(Near):
@@ -108,11 +109,11 @@ class Walk(Near):
         self._neighborhood = 40 + 3 * places // len(self.seeds)
         self._tether = cache(self._tether_costs)
 
-    def wishes(self, picks: Sequence[Pick], progress: float) -> Iterator[Wish]:
+    def proposals(self, picks: Sequence[Pick], progress: float) -> Iterator[Proposal]:
         leg = min(int(progress * len(self.seeds)), len(self.seeds) - 1)
         for seed in self.seeds[leg:] + self.seeds[:leg]:
             step = self._from_last(picks[-1].row) if picks else self._from_seed(seed)
-            yield self._wish(seed, _WALK_STRIDE * step + self._tether(seed), picks)
+            yield self._proposal(seed, _WALK_STRIDE * step + self._tether(seed), picks)
 
     def _steering(self, seeds: Ints, places: int) -> list[int]:
         """In an order that goes on to the nearest seed each time."""
@@ -145,7 +146,7 @@ class Path(Near):
         self._angle = np.arccos(np.clip(start @ end, -0.999, 0.999))
         self._to_end = pool.distances_from(self.finale)
 
-    def wishes(self, picks: Sequence[Pick], progress: float) -> Iterator[Wish]:
+    def proposals(self, picks: Sequence[Pick], progress: float) -> Iterator[Proposal]:
         """Where the library has nothing, the path goes on to where it has."""
         for share in np.unique(np.linspace(progress, 1, _DETOURS + 1)):
             weights = np.sin(self._angle * np.array([[1 - share, share]], dtype=np.float32))
@@ -160,4 +161,4 @@ class Path(Near):
             else:
                 costs[self.ends[0]] = NAMED
             home = np.vstack([waypoint, self.pool.points[[pick.row for pick in picks[-1:]]]])
-            yield Wish(costs, self.seeds[0], home)
+            yield Proposal(costs, self.seeds[0], home)

@@ -7,11 +7,11 @@ from typing import Self
 import numpy as np
 
 from mixcore.arrays import Floats, Ints
-from mixcore.neighbors import directions, nearest, row_blocks, smallest, unit
-from mixcore.playlist.modes import Wish
+from mixcore.novelty.reject import RatioRule
+from mixcore.playlist.modes import Proposal
 from mixcore.playlist.pool import Pool
-from mixcore.reject import RatioRule
-from mixcore.search import Search
+from mixcore.points import cosine_distances, directions, unit
+from mixcore.search import Search, nearest
 from mixcore.tags import UNKNOWN, alike
 
 _SAMPLE = 400
@@ -33,14 +33,14 @@ _SMOOTHED_CUTOFF = 0.9
 
 
 @dataclass(frozen=True)
-class Yardstick:
+class GapScale:
     """Measures gaps between points. `cutoff` is the greatest gap within one style.
 
-    The space favours the library's common styles, and its hub correction suits ranking. To see the
-    gap around a rare style, `lens` evens the axes out halfway, and the correction is left off.
+    The space favours the library's common styles, and its hub factors suit ranking. To show the
+    gap around a rare style, the axes are whitened halfway and the factors are left off.
     """
 
-    lens: Floats
+    whitening: Floats
     background: Floats
     cutoff: float
 
@@ -51,29 +51,29 @@ class Yardstick:
         rows = np.random.default_rng(0).choice(len(pool.points), count, replace=False)
         background = directions(pool.points[rows])
         powers, axes = np.linalg.eigh(background.T @ background)
-        lens = axes * (powers + 1e-3 * powers.mean()) ** -0.25
-        background = unit(background @ lens)
+        whitening = axes * (powers + 1e-3 * powers.mean()) ** -0.25
+        background = unit(background @ whitening)
         close = _closeness(background[:_SAMPLE], pool.tags.artist[rows[:_SAMPLE]])
-        return cls(lens, background, max(_REACH * close, _LEAST_CUTOFF))
+        return cls(whitening, background, max(_REACH * close, _LEAST_CUTOFF))
 
     def misfit(self, points: Floats, company: Floats) -> Floats:
         """How far each point is from its nearest company."""
-        return _apartness(self._seen(points), self._seen(company)) / self.cutoff
+        return _apartness(self._whitened(points), self._whitened(company)) / self.cutoff
 
     def misfit_within(self, points: Floats) -> Floats:
         """For the members of a list: both far by the library's measure and far for this list.
 
         The first test alone would empty a mixed list, and the second would trim a pure one.
         """
-        seen = self._seen(points)
+        whitened = self._whitened(points)
         # A track's neighbours in the library tell its style more surely than it does alone.
-        neighbors = self.background[_nearest(seen, self.background, _COMPANY + 1)[0]]
-        apart = _apartness(unit(seen / _COMPANY + neighbors.mean(axis=1)))
+        neighbors = self.background[_nearest(whitened, self.background, _COMPANY + 1)[0]]
+        apart = _apartness(unit(whitened / _COMPANY + neighbors.mean(axis=1)))
         standing = (apart - apart.mean()) / (_DEVIATIONS * apart.std() or np.inf)
         return np.minimum(apart / (_SMOOTHED_CUTOFF * self.cutoff), standing)
 
-    def _seen(self, points: Floats) -> Floats:
-        return unit(directions(points) @ self.lens)
+    def _whitened(self, points: Floats) -> Floats:
+        return unit(directions(points) @ self.whitening)
 
 
 class Misfit:
@@ -85,18 +85,18 @@ class Misfit:
 
     def __init__(self, pool: Pool) -> None:
         self._pool = pool
-        self._yardstick = Yardstick.fit(pool)
+        self._scale = GapScale.fit(pool)
         self._deviation = cache(pool.deviation)
         self._character = cache(self._character_around)
 
-    def __call__(self, rows: Ints, wish: Wish) -> Floats:
+    def __call__(self, rows: Ints, proposal: Proposal) -> Floats:
         points = self._pool.points[rows]
-        from_home = self._yardstick.misfit(points, wish.home)
-        if wish.anchor is None:
+        from_home = self._scale.misfit(points, proposal.home)
+        if proposal.anchor is None:
             return from_home
-        from_list = self._yardstick.misfit(points, self._pool.points[list(wish.company)])
+        from_list = self._scale.misfit(points, self._pool.points[list(proposal.company)])
         apart = _HOME_SHARE * from_home + (1 - _HOME_SHARE) * from_list
-        shortfall = self._shortfall(rows, wish.anchor) / _SHORTFALL
+        shortfall = self._shortfall(rows, proposal.anchor) / _SHORTFALL
         return (1 - _SHORTFALL_SHARE) * apart + _SHORTFALL_SHARE * shortfall
 
     def _shortfall(self, rows: Ints, anchor: int) -> Floats:
@@ -114,9 +114,9 @@ class Misfit:
 def nothing_is_close(pool: Pool, rows: Ints, seeds: Ints) -> bool:
     """Is each of the rows far from every seed?"""
     closest = seeds[nearest(pool.points[rows], pool.points[seeds], 1)[0][:, 0]]
-    yardstick = Yardstick.fit(pool)
+    scale = GapScale.fit(pool)
     pairs = zip(rows, closest, strict=True)
-    return all(yardstick.misfit(pool.points[[a]], pool.points[[b]])[0] > 1 for a, b in pairs)
+    return all(scale.misfit(pool.points[[a]], pool.points[[b]])[0] > 1 for a, b in pairs)
 
 
 class RatioMisfit:
@@ -133,25 +133,23 @@ class RatioMisfit:
         return np.array([self._known[row] for row in rows.tolist()]) / self._threshold
 
 
-def _apartness(seen: Floats, company: Floats | None = None) -> Floats:
+def _apartness(whitened: Floats, company: Floats | None = None) -> Floats:
     """The mean gap to the nearest of the company, or to the nearest others among themselves."""
     own = int(company is None)
-    company = seen if company is None else company
+    company = whitened if company is None else company
     # In a short list a style may have few tracks.
     count = min(_COMPANY, (len(company) - own + 2) // 3)
-    return _nearest(seen, company, count + own)[1][:, own:].mean(axis=1)
+    return _nearest(whitened, company, count + own)[1][:, own:].mean(axis=1)
 
 
-def _nearest(seen: Floats, among: Floats, count: int) -> tuple[Ints, Floats]:
-    blocks = row_blocks(len(seen), len(among))
-    rows, gaps = zip(*(smallest(1 - seen[b] @ among.T, count) for b in blocks), strict=True)
-    return np.concatenate(rows), np.concatenate(gaps)
+def _nearest(whitened: Floats, among: Floats, count: int) -> tuple[Ints, Floats]:
+    return nearest(whitened, among, count, measure=cosine_distances)
 
 
-def _closeness(seen: Floats, artists: Ints) -> float:
+def _closeness(whitened: Floats, artists: Ints) -> float:
     """The usual gap to the nearest track by another artist, or by the only one."""
     if np.all(artists == artists[0]):
         artists = np.full_like(artists, UNKNOWN)
-    gaps = np.where(alike(artists, artists), np.inf, 1 - seen @ seen.T)
+    gaps = np.where(alike(artists, artists), np.inf, 1 - whitened @ whitened.T)
     np.fill_diagonal(gaps, np.inf)
     return float(np.median(gaps.min(axis=1)))

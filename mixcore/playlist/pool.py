@@ -6,19 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from mixcore.arrays import Floats, Ints, Mask
-from mixcore.embedding import FEATURE_WEIGHTS
 from mixcore.likelihood import SHORTLIST, likelihood_distances
-from mixcore.metric import Metric
-from mixcore.neighbors import distances, smallest
-from mixcore.search import MixtureReader
+from mixcore.points import distances
+from mixcore.search import MixtureReader, smallest
 from mixcore.tags import Tags
 
 _CONSIDERED = 400
-
-
-def deviations(metric: Metric, vectors: Floats) -> Floats:
-    """How each vector differs from the library's mean. A usual track's row has length 1."""
-    return (vectors - metric.mean) / metric.spread * FEATURE_WEIGHTS / len(metric.mean) ** 0.5
 
 
 @dataclass(frozen=True)
@@ -35,7 +28,7 @@ class Track:
 class Pool:
     """Rows that are not `allowed` can still steer.
 
-    `tracks` and `deviation` (see `deviations`) are only asked about a few rows.
+    `tracks` and `deviation` (see `Metric.deviations`) are only asked about a few rows.
     With `mixtures`, a row's nearest neighbours are ordered by the likelihood distance.
     """
 
@@ -50,7 +43,7 @@ class Pool:
         """The distance to every row."""
         found = distances(self.points[[row]], self.points)[0]
         if self.mixtures:
-            # The shortlist trades its default distances, so costs keep a single scale.
+            # Likelihoods are on another scale, so they only reorder the nearest rows' distances.
             count = min(shortlist, int(self.allowed.sum()))
             [rows], [values] = smallest(np.where(self.allowed, found, np.inf)[None], count)
             own, *others = self.mixtures(np.append(row, rows))

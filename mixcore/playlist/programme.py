@@ -12,7 +12,7 @@ from mixcore.playlist.pool import Track
 _TRIES_TO_FILL = 50
 
 
-class Reason(Enum):
+class Refusal(Enum):
     OUTLIER = "it does not fit the list"
     UNLIKE = "it is nearer to the unwanted sound than to the list"
     SAME_SONG = "the same song is in the list"
@@ -36,7 +36,7 @@ class Programme:
         self.length = length
         self.count = 0
         self.seconds = 0.0
-        self.refused: dict[int, Reason] = {}
+        self.refused: dict[int, Refusal] = {}
         self._tracks = 0
         self._too_long = 0
         self._songs: set[Hashable] = set()
@@ -77,9 +77,9 @@ class Programme:
         songs: set[Hashable] = set()
         for track in tracks:
             if track.missing:
-                self.refused[track.id] = Reason.MISSING
+                self.refused[track.id] = Refusal.MISSING
             elif track.song & self._songs or track.song & songs:
-                self.refused[track.id] = Reason.SAME_SONG
+                self.refused[track.id] = Refusal.SAME_SONG
             else:
                 playable.append(track)
                 songs |= track.song

@@ -1,4 +1,4 @@
-"""Turns a mode's wishes into a playlist that keeps every rule."""
+"""Turns a mode's proposals into a playlist that keeps every rule."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -7,15 +7,15 @@ import numpy as np
 
 from mixcore.arrays import Floats, Ints, Mask
 from mixcore.errors import TooFewTracksError
-from mixcore.neighbors import distances, smallest
-from mixcore.playlist.modes import MOST_SEEDS, NAMED, Near, Pick, Wish
+from mixcore.playlist.modes import MOST_SEEDS, NAMED, Near, Pick, Proposal
 from mixcore.playlist.outliers import Misfit, RatioMisfit
 from mixcore.playlist.pool import Pool
-from mixcore.playlist.programme import Length, Programme, Reason
+from mixcore.playlist.programme import Length, Programme, Refusal
 from mixcore.playlist.spacing import Spacing, spread
-from mixcore.search import Search
+from mixcore.points import distances
+from mixcore.search import Search, smallest
 
-Judge = Callable[[Ints, Wish], Floats]
+Judge = Callable[[Ints, Proposal], Floats]
 
 _FIRST_LOOK = 96
 _FIRST_JUDGED = 4
@@ -45,7 +45,7 @@ class Playlist:
 
     picks: list[Pick]
     outliers: dict[int, float]
-    refused: dict[int, Reason]
+    refused: dict[int, Refusal]
     is_short: bool
     misses_time: bool
 
@@ -64,7 +64,7 @@ def distance_from_unlike(pool: Pool, unlike: Ints, points: Floats) -> Floats:
 def _judge(mode: Near, rules: Rules) -> Judge:
     pool = mode.pool
     if rules.tolerance is None:
-        return lambda rows, wish: np.zeros(len(rows))
+        return lambda rows, proposal: np.zeros(len(rows))
     if rules.ratio_s is None:
         return Misfit(pool)
     draft = sequence(mode, replace(rules, tolerance=None))
@@ -73,8 +73,8 @@ def _judge(mode: Near, rules: Rules) -> Judge:
         search = Search.of_points(pool.points, mixtures=pool.mixtures)
         ratio = RatioMisfit(search, members, rules.ratio_s)
     except TooFewTracksError:
-        return lambda rows, wish: np.zeros(len(rows))
-    return lambda rows, wish: ratio(rows)
+        return lambda rows, proposal: np.zeros(len(rows))
+    return lambda rows, proposal: ratio(rows)
 
 
 class _Sequencer:
@@ -87,9 +87,11 @@ class _Sequencer:
         self.finale: Pick | None = None
         self.outliers: dict[int, float] = {}
         self.rng = None if rules.variety is None else np.random.default_rng(rules.variety)
-        self.relief: Floats | float = 0.0
+        self.unlike_bonus: Floats | float = 0.0
         if rules.unlike is not None:
-            self.relief = _PUSH * distance_from_unlike(self.pool, rules.unlike, self.pool.points)
+            self.unlike_bonus = _PUSH * distance_from_unlike(
+                self.pool, rules.unlike, self.pool.points
+            )
 
     def run(self) -> Playlist:
         self._extend()
@@ -110,7 +112,7 @@ class _Sequencer:
         )
 
     def _extend(self) -> bool:
-        """Fill one place. A gap gives way only when no wish can be met within it."""
+        """Fill one place. A gap gives way only when no proposal can be met within it."""
         places = len(self.picks) + self.programme.places_left + bool(self.finale)
         progress = min(len(self.picks) / max(places - 1, 1), 1)
         crowding = self.spacing.crowding()
@@ -118,9 +120,9 @@ class _Sequencer:
             between = min(self.programme.places_left - 1, len(crowding))
             crowding = crowding + self.spacing.crowding_before(self.finale.row, int(between))
         for level in np.flatnonzero(np.bincount(crowding[self.available])):
-            for wish in self.mode.wishes(self.picks, progress):
-                for row in self._candidates(wish, self.available & (crowding == level)):
-                    if pick := self._take(row, wish.seed):
+            for proposal in self.mode.proposals(self.picks, progress):
+                for row in self._candidates(proposal, self.available & (crowding == level)):
+                    if pick := self._take(row, proposal.seed):
                         self.picks.append(pick)
                         self.spacing.place(row)
                         return True
@@ -135,15 +137,15 @@ class _Sequencer:
         tracks = self.programme.admit(self.pool.tracks(row))
         return Pick(row, tracks, seed) if tracks else None
 
-    def _candidates(self, wish: Wish, among: Mask) -> Iterator[int]:
+    def _candidates(self, proposal: Proposal, among: Mask) -> Iterator[int]:
         """The rows that fit, best first, until a whole block of them has none."""
-        costs = np.where(among, wish.costs - self.relief, np.inf)
+        costs = np.where(among, proposal.costs - self.unlike_bonus, np.inf)
         for rows in _ranked_blocks(costs):
             if self.rng:  # The chance of coming first falls as 1 / rank.
                 luck = np.where(costs[rows] == NAMED, 0, self.rng.exponential(size=len(rows)))
                 rows = rows[np.argsort(luck * np.arange(1, len(rows) + 1), kind="stable")]
             passed_over = 0
-            for row, misfit in self._judged(rows, wish):
+            for row, misfit in self._judged(rows, proposal):
                 if costs[row] == NAMED or misfit <= (self.rules.tolerance or 0):
                     yield row
                 elif (passed_over := passed_over + 1) <= _OUTLIERS_NOTED:
@@ -151,10 +153,10 @@ class _Sequencer:
             if passed_over == len(rows):
                 return
 
-    def _judged(self, rows: Ints, wish: Wish) -> Iterator[tuple[int, float]]:
+    def _judged(self, rows: Ints, proposal: Proposal) -> Iterator[tuple[int, float]]:
         """Judging reads models, and one of the first few rows usually takes the place."""
         for part in filter(len, np.split(rows, [_FIRST_JUDGED])):
-            yield from zip(part.tolist(), self.judge(part, wish).tolist(), strict=True)
+            yield from zip(part.tolist(), self.judge(part, proposal).tolist(), strict=True)
 
 
 def _ranked_blocks(costs: Floats) -> Iterator[Ints]:

@@ -19,7 +19,7 @@ from mutagen.ogg import OggPage
 from mixcore.analysis import analyse
 from mixcore.audio import Recording, ffmpeg, open_recording
 from mixcore.audio.decoder import Chunk
-from mixcore.embedding import embed
+from mixcore.descriptors import embed
 from mixcore.errors import AudioError, UnavailableError
 from mixcore.features import SAMPLE_RATE
 from mixcore.model import TrackModel

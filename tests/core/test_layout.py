@@ -4,9 +4,9 @@ from sklearn.neighbors import NearestNeighbors
 
 from mixcore import layout
 from mixcore.analysis import analyse_blocks
-from mixcore.embedding import embed
+from mixcore.descriptors import embed
 from mixcore.model import Fingerprint
-from mixcore.neighbors import blend, distances
+from mixcore.points import blend, distances
 from mixcore.space import Space
 from mixcore.synth import synthesise
 from mixcore.tags import Tags

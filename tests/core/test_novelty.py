@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from mixcore import Detector, Tags, TooFewTracksError, outside
-from mixcore.calibration import Calibration
-from mixcore.novelty import NEIGHBORS
+from mixcore.novelty.calibration import Calibration
+from mixcore.novelty.verdicts import NEIGHBORS
 from tests.support.vectors import cloud
 
 

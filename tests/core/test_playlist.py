@@ -5,14 +5,14 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from mixcore.neighbors import blend, distances, unit
 from mixcore.playlist.albums import Albums
 from mixcore.playlist.modes import Near, Path, Walk
 from mixcore.playlist.pool import Pool, Track
-from mixcore.playlist.programme import Length, Reason
+from mixcore.playlist.programme import Length, Refusal
 from mixcore.playlist.pruning import examine
 from mixcore.playlist.sequencer import Rules, sequence
 from mixcore.playlist.spacing import spread
+from mixcore.points import blend, distances, unit
 from mixcore.tags import Tags
 
 TWENTY = Length(20)
@@ -197,8 +197,8 @@ def test_untagged_tracks_are_not_one_artist():
 def test_pruning_removes_the_intruders_and_nothing_else(members, intruders):
     pool, _ = make_pool([60, 60, 60, 60])
     rows = np.array([*members, *intruders])
-    findings = examine(pool, rows, Rules(Length()))
-    assert rows[[found.reason is Reason.OUTLIER for found in findings]].tolist() == intruders
+    assessments = examine(pool, rows, Rules(Length()))
+    assert rows[[found.reason is Refusal.OUTLIER for found in assessments]].tolist() == intruders
 
 
 def test_pruning_by_ratio_reject_follows_the_papers_formula():
@@ -206,10 +206,10 @@ def test_pruning_by_ratio_reject_follows_the_papers_formula():
     rows = np.array([*range(18), 70])
     between = distances(pool.points[rows], pool.points[rows]) + np.diag([np.inf] * len(rows))
     ratios = between.min(axis=1) / between.min(axis=1)[between.argmin(axis=1)]
-    findings = examine(pool, rows, Rules(Length(), ratio_s=1.0))
+    assessments = examine(pool, rows, Rules(Length(), ratio_s=1.0))
     rejected = ratios > ratios.mean() + ratios.std()
     assert rejected[-1]
-    assert [found.reason is Reason.OUTLIER for found in findings] == rejected.tolist()
+    assert [found.reason is Refusal.OUTLIER for found in assessments] == rejected.tolist()
 
 
 @pytest.mark.parametrize("size", [1, 2, 3])

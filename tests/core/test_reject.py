@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from mixcore import reject
 from mixcore.errors import TooFewTracksError
-from mixcore.genres import agreed_genre, nearest_genre
-from mixcore.reject import RatioRule, agreement, knn_reject, with_genres
+from mixcore.genres import agreed_genre
+from mixcore.novelty import reject
+from mixcore.novelty.reject import KnnRule, RatioRule, disagreement
 from mixcore.search import NO_TRACK, Search
 
 
@@ -66,16 +66,16 @@ def test_a_large_reference_is_sampled_but_searched_whole(monkeypatch):
 def test_knn_rejects_neighbors_with_no_genre_common_to_all():
     genres = [["Rock"], ["rock ", "Pop"], ["POP"], ["Jazz"]]
     neighbors = np.array([[0, 1, NO_TRACK], [1, 2, NO_TRACK], [0, 1, 2], [3, 0, 1]])
-    assert knn_reject(neighbors, genres).tolist() == [False, False, True, True]
-    assert agreement(neighbors, genres) == pytest.approx([1, 1, 2 / 3, 1 / 3])
+    assert disagreement(neighbors, genres) == pytest.approx([0, 0, 1 / 3, 2 / 3])
 
 
 def test_knn_uses_only_tracks_with_genres():
     genres = [[], ["Unknown"], ["Dub"], [""]]
-    assert with_genres(np.arange(4), genres).tolist() == [2]
+    search = Search.of_matrix(np.ones((4, 4)))
+    assert KnnRule(search, np.arange(4), genres).reference.tolist() == [2]
     for reference in np.array([0, 1, 3]), np.arange(0):
         with pytest.raises(TooFewTracksError, match="genre tags"):
-            with_genres(reference, genres)
+            KnnRule(search, reference, genres)
 
 
 @pytest.mark.parametrize(
@@ -89,5 +89,5 @@ def test_knn_uses_only_tracks_with_genres():
     ],
 )
 def test_classification(neighbors, nearest, agreed):
-    assert nearest_genre(neighbors) == nearest
+    assert agreed_genre(neighbors) == nearest
     assert agreed_genre(neighbors, k=2) == agreed

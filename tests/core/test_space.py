@@ -5,10 +5,11 @@ import pytest
 from scipy.linalg import eigh, logm
 from scipy.spatial.distance import cdist
 
-from mixcore import Space, Tags, distances, embed, metric, nearest, neighbors
+from mixcore import Space, Tags, distances, embed, metric, nearest, search
 from mixcore.evaluation.retrieval import hubness
 from mixcore.mixture.gaussian import Mixture
 from mixcore.model import Fingerprint, TrackModel
+from mixcore.points import directions, unit
 from mixcore.sampling import spread_sample
 from mixcore.search import Search
 from mixcore.tags import UNKNOWN, group_means, groups, label
@@ -40,13 +41,13 @@ def test_discriminant_solves_the_generalised_eigenproblem():
     total, noise = (np.cov(rng.normal(size=(60, 200))) for _ in range(2))
     shrunk = 0.55 * noise * WIDTH / np.trace(noise) + 0.45 * np.eye(60)
     expected = eigh(total, shrunk)[1][:, -metric.AXES :]
-    found = metric._discriminant(total, noise, emphasis=0)
+    found = metric._discriminant(total, noise, WIDTH, emphasis=0)
     np.testing.assert_allclose(np.abs(found), np.abs(expected), atol=1e-4)
 
 
 def test_artist_tags_teach_the_space_what_to_ignore():
     vectors, tags = cloud([0, 1, 2, 3], 12, 6, mastering=0.5)
-    plain = np.column_stack([neighbors.unit(vectors), np.ones(len(vectors))])
+    plain = np.column_stack([unit(vectors), np.ones(len(vectors))])
     assert precision(plain, tags) < 0.6
     assert precision(Space.fit(vectors, tags).place(vectors, tags), tags) > 0.9
 
@@ -68,8 +69,8 @@ def test_a_track_in_the_middle_of_a_style_is_not_everyones_neighbour():
     vectors, tags = cloud([0, 1, 2], 25, 4, style_gap=0.2)
     vectors[0] = vectors[tags.genre == 1].mean(axis=0)
     points = Space.fit(vectors, tags).place(vectors, tags)
-    unstretched = np.column_stack([neighbors.directions(points), np.ones(len(points))])
-    before, after = (other_artists(these, tags, 5) for these in (unstretched, points))
+    uncorrected = np.column_stack([directions(points), np.ones(len(points))])
+    before, after = (other_artists(these, tags, 5) for these in (uncorrected, points))
     assert (after == 0).sum() < (before == 0).sum() / 2
     assert hubness(after) < 0.5 < hubness(before)
 
@@ -93,11 +94,11 @@ def test_tiny_and_uniform_libraries_give_proper_distances(count, spread):
 
 
 def test_nearest_agrees_with_sorting_all_distances(monkeypatch):
-    monkeypatch.setattr(neighbors, "_BLOCK_CELLS", 500)
+    monkeypatch.setattr(search, "_CELLS_AT_ONCE", 500)
     vectors, tags = cloud([0, 1], 10, 5)
     points = Space.fit(vectors, tags).place(vectors, tags)
-    stretch = points[:, -1]
-    expected = cdist(points[:, :-1], points[:, :-1], "cosine") * np.outer(stretch, stretch)
+    factors = points[:, -1]
+    expected = cdist(points[:, :-1], points[:, :-1], "cosine") * np.outer(factors, factors)
     rows, found = nearest(points, points, 7)
     np.testing.assert_allclose(found, np.take_along_axis(expected, rows, axis=1), atol=1e-5)
     np.testing.assert_allclose(found, np.sort(expected)[:, :7], atol=1e-5)

@@ -20,7 +20,7 @@ from beetsplug.timbre.index import (
 )
 from beetsplug.timbre.novel import calibrated
 from beetsplug.timbre.novel.scores import album_tags
-from mixcore.embedding import embed
+from mixcore.descriptors import embed
 from mixcore.model import PREFIX, TrackModel
 from mixcore.tags import UNKNOWN, label
 from tests.support.library import STOCKED_TRACKS

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from mixcore.embedding import FEATURE_WEIGHTS
+from mixcore.descriptors import WEIGHTS
 from mixcore.tags import Tags
 
-WIDTH = len(FEATURE_WEIGHTS)
+WIDTH = len(WEIGHTS)
 
 
 def cloud(styles, artists_each, tracks_each, *, seed=0, style_gap=0.3, mastering=0.0):

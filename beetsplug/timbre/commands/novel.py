@@ -80,7 +80,7 @@ def _dispatch(lib: Library, options: Values, arguments: list[str]) -> None:
 
 def _settle_rule(options: Values) -> None:
     """Each of -s, -k and the likelihood distance implies a rule of the paper."""
-    from mixcore.reject import DEFAULT_K, DEFAULT_S
+    from mixcore.novelty.reject import DEFAULT_K, DEFAULT_S
 
     for name, rule in ("s", "ratio"), ("k", "knn"):
         if getattr(options, name) is not None:

@@ -16,7 +16,7 @@ from beetsplug.timbre.evaluation.sample import Sample, analyse, draw
 from beetsplug.timbre.index import read_models
 from beetsplug.timbre.settings import Settings
 from mixcore.arrays import Floats
-from mixcore.embedding import embed
+from mixcore.descriptors import embed
 from mixcore.errors import TooFewTracksError
 from mixcore.evaluation import rejection
 from mixcore.evaluation.retrieval import Retrieval, retrieval

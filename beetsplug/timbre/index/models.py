@@ -10,7 +10,7 @@ from beets.ui import UserError
 from beetsplug.timbre import fields
 from beetsplug.timbre.selection import among, select
 from mixcore.arrays import Floats, Ints
-from mixcore.embedding import embed
+from mixcore.descriptors import embed
 from mixcore.errors import ModelError
 from mixcore.model import TrackModel
 

@@ -26,8 +26,9 @@ from beetsplug.timbre.novel.scores import (
     two_decimals,
 )
 from mixcore.arrays import Floats, Ints, Mask
-from mixcore.embedding import embed
-from mixcore.novelty import Detector, Verdicts, outside
+from mixcore.descriptors import embed
+from mixcore.novelty.detector import Detector
+from mixcore.novelty.verdicts import Verdicts, outside
 from mixcore.tags import Tags
 
 BATCH = 5_000

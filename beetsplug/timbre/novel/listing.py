@@ -17,7 +17,7 @@ from beetsplug.timbre.novel.stored import FLAG_FIELD, stored_novelties
 from beetsplug.timbre.selection import Kind, load, matching_ids
 from beetsplug.timbre.settings import Settings
 from mixcore.errors import TooFewTracksError
-from mixcore.novelty import outside
+from mixcore.novelty.verdicts import outside
 
 _NO_NEIGHBORS = np.empty((0, 0), dtype=np.int64)
 _STALE_BY = 0.2  # A stored novelty this far from today's no longer agrees with its reason.

@@ -10,8 +10,8 @@ from beets.library import Library
 from beetsplug.timbre.index.catalog import genre_list
 from beetsplug.timbre.selection import among, select
 from mixcore.arrays import Ints
-from mixcore.genres import agreed_genre, nearest_genre
-from mixcore.reject import DEFAULT_K
+from mixcore.genres import agreed_genre
+from mixcore.novelty.reject import DEFAULT_K
 from mixcore.tags import fold_name
 
 NAMED = 2
@@ -64,7 +64,7 @@ class Reasoner:
                 closeness[track.id] = closeness.get(track.id, 0) + 1 / rank
         closest = sorted(closeness, key=lambda id_: -closeness[id_])[:NAMED]
         return Reason(
-            _commonest(filter(None, map(nearest_genre, genres))),
+            _commonest(filter(None, map(agreed_genre, genres))),
             None if outside else _commonest(agreed_genre(row, k=self._k) for row in genres),
             [self._known[id_] for id_ in closest],
         )

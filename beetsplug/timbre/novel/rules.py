@@ -19,10 +19,10 @@ from beetsplug.timbre.novel.scores import (
     two_decimals,
 )
 from mixcore.arrays import Floats, Ints, Mask
-from mixcore.embedding import embed
+from mixcore.descriptors import embed
 from mixcore.mixture.gaussian import Mixture
 from mixcore.model import TrackModel
-from mixcore.reject import RatioRule, agreement, knn_reject, with_genres
+from mixcore.novelty.reject import KnnRule, RatioRule, disagreement
 from mixcore.search import Search
 from mixcore.tags import group_means, groups
 
@@ -107,12 +107,12 @@ class RuleJudge:
         reference = reference_rows(self)
         stored = read_genres(self.lib, self.tracks.ids[reference])
         genres = [stored.get(id_, []) for id_ in self.tracks.ids.tolist()]
-        tagged = with_genres(reference, genres)
+        tagged = KnnRule(search, reference, genres).reference
 
         def apply(rows: Ints) -> tuple[Floats, Floats, Mask, Ints]:
             neighbors, _ = search.nearest(rows, tagged, max(self.k, _NEIGHBORS))
             voters = neighbors[:, : self.k]
-            discord = 1 - agreement(voters, genres)
-            return discord, discord, knn_reject(voters, genres), neighbors
+            discord = disagreement(voters, genres)
+            return discord, discord, discord > 0, neighbors
 
         return apply

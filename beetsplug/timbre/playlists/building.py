@@ -16,7 +16,7 @@ from beetsplug.timbre.playlists.reading import read_playlist
 from beetsplug.timbre.playlists.request import Request
 from mixcore.playlist.modes import Near, Path, Walk, places_in
 from mixcore.playlist.outliers import nothing_is_close
-from mixcore.playlist.programme import Length, Reason
+from mixcore.playlist.programme import Length, Refusal
 from mixcore.playlist.sequencer import Playlist, sequence
 
 DEFAULT_ALBUMS = 5
@@ -80,7 +80,7 @@ def _mode(request: Request, seed_ids: list[int], length: Length) -> Near:
 def _report(request: Request, playlist: Playlist, length: Length) -> None:
     shelf = request.shelf
     outliers = {
-        int(shelf.ids[row]): f"{Reason.OUTLIER.value} (misfit {misfit:.2f})"
+        int(shelf.ids[row]): f"{Refusal.OUTLIER.value} (misfit {misfit:.2f})"
         for row, misfit in playlist.outliers.items()
     }
     refused = {id_: reason.value for id_, reason in playlist.refused.items()}
@@ -92,7 +92,7 @@ def _report(request: Request, playlist: Playlist, length: Length) -> None:
     elif refused or not outliers:
         request.explain(refused)
 
-    if missing := Counter(playlist.refused.values())[Reason.MISSING]:
+    if missing := Counter(playlist.refused.values())[Refusal.MISSING]:
         note(f"Left out {plural(missing, 'track')} whose file is gone.")
     cause = "nothing else is in the pool"
     if outliers:

@@ -10,7 +10,7 @@ from beetsplug.timbre.console import note, plural
 from beetsplug.timbre.playlists.output import Line, deliver
 from beetsplug.timbre.playlists.reading import read_playlist
 from beetsplug.timbre.playlists.request import Request
-from mixcore.playlist.programme import Programme, Reason
+from mixcore.playlist.programme import Programme, Refusal
 from mixcore.playlist.pruning import examine
 from mixcore.playlist.sequencer import Rules
 from mixcore.playlist.spacing import spread
@@ -19,12 +19,12 @@ from mixcore.tags import UNKNOWN, Tags
 # Every member is compared with every other.
 MAX_TRACKS = 20_000
 _SUMMARIES = {
-    Reason.OUTLIER: "not fitting",
-    Reason.UNLIKE: "near the unwanted sound",
-    Reason.SAME_SONG: "repeating a song",
-    Reason.MISSING: "without a file",
-    Reason.BARRED: "excluded",
-    Reason.TOO_LONG: "beyond the length",
+    Refusal.OUTLIER: "not fitting",
+    Refusal.UNLIKE: "near the unwanted sound",
+    Refusal.SAME_SONG: "repeating a song",
+    Refusal.MISSING: "without a file",
+    Refusal.BARRED: "excluded",
+    Refusal.TOO_LONG: "beyond the length",
 }
 
 
@@ -43,22 +43,22 @@ def prune(request: Request) -> None:
 
     programme = Programme(rules.length)
     lines: list[Line] = []
-    dropped: list[tuple[int, Reason]] = []
+    dropped: list[tuple[int, Refusal]] = []
     for id_, entry in zip(source.ids, source.entries, strict=True):
         if id_ is None:
             lines.append(Line(None, None, entry))
             continue
         finding = findings.get(id_)
-        reason = (finding and finding.reason) if shelf.permits(id_) else Reason.BARRED
+        reason = (finding and finding.reason) if shelf.permits(id_) else Refusal.BARRED
         if not reason and not programme.is_full and programme.admit([tracks[id_]]):
             lines.append(Line(id_, finding.distance if finding else None, entry))
         else:
-            dropped.append((id_, reason or programme.refused.get(id_, Reason.TOO_LONG)))
+            dropped.append((id_, reason or programme.refused.get(id_, Refusal.TOO_LONG)))
 
     request.explain(
         {
             id_: why.value
-            + (f" (misfit {findings[id_].misfit:.2f})" if why is Reason.OUTLIER else "")
+            + (f" (misfit {findings[id_].misfit:.2f})" if why is Refusal.OUTLIER else "")
             for id_, why in dropped
         }
     )

@@ -13,9 +13,9 @@ from beets.ui import UserError
 from beetsplug.timbre import m3u, selection, settings
 from beetsplug.timbre.console import note
 from beetsplug.timbre.playlists.shelf import Shelf, excluded_ids
+from mixcore.novelty.reject import DEFAULT_S
 from mixcore.playlist.programme import Length
 from mixcore.playlist.sequencer import Rules
-from mixcore.reject import DEFAULT_S
 
 
 class Request:

@@ -15,10 +15,10 @@ from beetsplug.timbre.index import open_index, read_models
 from beetsplug.timbre.index.models import valid_models
 from beetsplug.timbre.playlists.songs import song_keys
 from mixcore.arrays import Floats, Ints, Mask
-from mixcore.embedding import embed
+from mixcore.descriptors import embed
 from mixcore.mixture.gaussian import Mixture
 from mixcore.playlist.albums import Albums
-from mixcore.playlist.pool import Pool, Track, deviations
+from mixcore.playlist.pool import Pool, Track
 from mixcore.search import MixtureReader
 from mixcore.tags import UNKNOWN
 
@@ -93,7 +93,7 @@ class Shelf:
         metric = self.index.space.metric
         # A model that has been damaged since it was indexed counts as an average one.
         models = list(valid_models(self.lib, ids).values())
-        return deviations(metric, embed(models)).sum(axis=0) / len(ids)
+        return metric.deviations(embed(models)).sum(axis=0) / len(ids)
 
     def _mixtures(self, rows: Ints) -> list[Mixture]:
         return [model.mixture for model in read_models(self.lib, self.index.ids[rows])]

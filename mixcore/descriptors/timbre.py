@@ -1,13 +1,14 @@
-"""Track models as vectors of one length: timbre from the mixture, then the texture."""
+"""The track model as a descriptor: the mixture's mean and covariance, then the texture."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from mixcore.arrays import Floats
+from mixcore.descriptors.descriptor import Descriptor
 from mixcore.matrices import log_covariance
 from mixcore.mixture.gaussian import Mixture
-from mixcore.model import DIMENSIONS, TrackModel
+from mixcore.model import DIMENSIONS, PREFIX, TrackModel
 from mixcore.texture.groups import GROUP_SIZES, TEXTURE_LENGTH
 
 _GROUP_SIZES = {"mean": DIMENSIONS, "covariance": DIMENSIONS * (DIMENSIONS + 1) // 2} | GROUP_SIZES
@@ -24,11 +25,11 @@ _GROUP_SHARES = {
 _SHARES = np.concatenate(
     [np.full(size, _GROUP_SHARES.get(name, 1) / size) for name, size in _GROUP_SIZES.items()]
 )
-FEATURE_WEIGHTS = np.sqrt(_SHARES / _SHARES.mean()).astype(np.float32)
+_WEIGHTS = np.sqrt(_SHARES / _SHARES.mean()).astype(np.float32)
+TEXTURE_COLUMNS = slice(len(_WEIGHTS) - TEXTURE_LENGTH, len(_WEIGHTS))
 
 
-def embed(models: Sequence[TrackModel]) -> Floats:
-    """One vector per model, shape (len(models), len(FEATURE_WEIGHTS))."""
+def _vectors(models: Sequence[TrackModel], earlier: Floats) -> Floats:
     means = np.empty((len(models), DIMENSIONS))
     covariances = np.empty((len(models), DIMENSIONS, DIMENSIONS))
     textures = np.empty((len(models), TEXTURE_LENGTH), np.float32)
@@ -44,3 +45,6 @@ def _moments(mixture: Mixture) -> tuple[Floats, Floats]:
     offsets = mixture.means - mean
     between = (offsets.T * mixture.weights) @ offsets
     return mean, between + np.diag(mixture.weights @ mixture.variances)
+
+
+MODEL = Descriptor("timbre_model", PREFIX, TrackModel.from_text, _vectors, _WEIGHTS)

@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
-from operator import and_
 from typing import Self
 
 import numpy as np
 
-from mixcore.arrays import Floats, Ints, Mask
+from mixcore.arrays import Floats, Ints
 from mixcore.errors import TooFewTracksError
-from mixcore.genres import Genres, genre_labels
+from mixcore.genres import Genres, genre_labels, shared_genres
+from mixcore.novelty.verdicts import NEIGHBORS, Verdicts
 from mixcore.search import NO_TRACK, Search
 
 DEFAULT_S = 2.0
@@ -49,6 +48,13 @@ class RatioRule:
         ratios = spacings[found] / _spacings(search, neighbors[found], reference, usual)
         return cls(search, reference, np.sort(ratios), usual)
 
+    def judge(self, queries: Ints, albums: Ints, s: float = DEFAULT_S) -> Verdicts:
+        """The verdicts on tracks with these album labels."""
+        neighbors, distances = self.search.nearest(queries, self.reference, NEIGHBORS)
+        ratios = self.ratios_from(neighbors, distances)
+        rejected = ratios > self.threshold(s)
+        return Verdicts.by_vote(ratios, self.novelty(ratios), rejected, neighbors, albums)
+
     def ratios(self, queries: Ints) -> Floats:
         """Each query's ratio. One that may have no neighbour has nothing against it: 0."""
         return self.ratios_from(*self.search.nearest(queries, self.reference, 1))
@@ -70,27 +76,26 @@ class RatioRule:
         return np.searchsorted(self.own_ratios, ratios) / len(self.own_ratios)
 
 
-def with_genres(reference: Ints, genres: Sequence[Genres]) -> Ints:
-    """The tracks of the reference that knn-reject can use."""
-    tagged = reference[[bool(genre_labels(genres[track])) for track in reference]]
-    if not len(tagged):
-        raise TooFewTracksError("knn-reject needs tracks with genre tags to compare with")
-    return tagged
+class KnnRule:
+    """Rejects a track whose k nearest tagged tracks have no genre in common."""
+
+    def __init__(self, search: Search, reference: Ints, genres: Sequence[Genres]) -> None:
+        self._search, self._genres = search, genres
+        self.reference = reference[[bool(genre_labels(genres[track])) for track in reference]]
+        if not len(self.reference):
+            raise TooFewTracksError("knn-reject needs tracks with genre tags to compare with")
+
+    def judge(self, queries: Ints, albums: Ints, k: int = DEFAULT_K) -> Verdicts:
+        """The verdicts on tracks with these album labels. The score is the `disagreement`."""
+        neighbors, _ = self._search.nearest(queries, self.reference, max(k, NEIGHBORS))
+        shares = disagreement(neighbors[:, :k], self._genres)
+        return Verdicts.by_vote(shares, shares, shares > 0, neighbors, albums)
 
 
-def agreement(neighbors: Ints, genres: Sequence[Genres]) -> Floats:
-    """For each row of neighbours, the share of it, from the nearest on, with a genre in common."""
-    shares = np.ones(len(neighbors))
-    for i, row in enumerate(neighbors):
-        labelled = [genre_labels(genres[track]) for track in row if track != NO_TRACK]
-        if labelled:
-            shares[i] = np.mean([bool(shared) for shared in accumulate(labelled, and_)])
-    return shares
-
-
-def knn_reject(neighbors: Ints, genres: Sequence[Genres]) -> Mask:
-    """Which rows of k neighbours, found among `with_genres`, have no genre in common."""
-    return agreement(neighbors, genres) < 1  # Equation 6
+def disagreement(neighbors: Ints, genres: Sequence[Genres]) -> Floats:
+    """For each row of neighbours, the share of it that is left once no genre is common to all."""
+    shared = (shared_genres([genres[track] for track in row[row != NO_TRACK]]) for row in neighbors)
+    return np.array([row.count(frozenset()) / max(len(row), 1) for row in shared])
 
 
 def _spacings(search: Search, tracks: Ints, reference: Ints, usual: float) -> Floats:

@@ -1,0 +1,1 @@
+"""How far music lies outside a library: the calibrated detector, and Flexer's two rules."""

@@ -1,0 +1,33 @@
+"""Points of a library's space. Each is a unit direction, followed by its hub factor."""
+
+import numpy as np
+
+from mixcore.arrays import Floats
+
+
+def directions(points: Floats) -> Floats:
+    """The unit vectors of the points."""
+    return points[:, :-1]
+
+
+def distances(a: Floats, b: Floats) -> Floats:
+    """Shape (len(a), len(b)): the cosine distance, times the two points' hub factors."""
+    return np.maximum(cosine_distances(directions(a), directions(b)), 0) * a[:, -1:] * b[:, -1]
+
+
+def cosine_distances(a: Floats, b: Floats) -> Floats:
+    """Between unit rows, shape (len(a), len(b))."""
+    products = a @ b.T
+    return np.subtract(1, products, out=products)
+
+
+def blend(points: Floats, weights: Floats) -> Floats:
+    """The point at each weighted mean of the points; `weights` has shape (m, len(points))."""
+    means = (weights / weights.sum(axis=1, keepdims=True) @ points).astype(np.float32)
+    means[:, :-1] = unit(directions(means))
+    return means
+
+
+def unit(rows: Floats) -> Floats:
+    """The rows scaled to length 1."""
+    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)

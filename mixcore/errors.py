@@ -17,5 +17,9 @@ class ModelError(MixcoreError):
     """A text is not a valid track model."""
 
 
+class TagError(MixcoreError):
+    """A file's tags cannot be read, or cannot be changed safely."""
+
+
 class TooFewTracksError(MixcoreError):
     """There is too little music to answer the question."""

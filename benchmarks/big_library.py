@@ -12,7 +12,7 @@ import numpy as np
 from beets.library import Album, Item
 
 from beetsplug.timbre import fields
-from beetsplug.timbre.tracks import file_state, make_stamp
+from beetsplug.timbre.service.records import file_state, make_stamp
 from benchmarks.collection import Collection
 from benchmarks.harness import Library
 from mixcore.model import Fingerprint, TrackModel

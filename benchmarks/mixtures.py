@@ -8,13 +8,13 @@ hubs         do per-song component counts reduce hubs? The folder holds GENRE/..
 import argparse
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
 from mediafile import MediaFile
 from sklearn.mixture import GaussianMixture
 
@@ -23,7 +23,7 @@ from mixcore import features
 from mixcore.audio import open_recording
 from mixcore.errors import AudioError
 from mixcore.evaluation import complexity
-from mixcore.evaluation.excerpt import BALKEMA_FRAMES, attempt, middle
+from mixcore.evaluation.excerpt import BALKEMA_FRAMES, middle
 from mixcore.evaluation.retrieval import retrieval
 from mixcore.likelihood import likelihood_distances
 from mixcore.mixture import bsas, em, figueiredo
@@ -165,9 +165,10 @@ def _learn(frames: np.ndarray) -> Mixture:
 
 def _each(work: Callable, paths: list[Path], options: argparse.Namespace) -> dict[Path, Any]:
     """The result for each file that can be read."""
-    results = Parallel(options.jobs)(delayed(attempt)(work, path) for path in paths)
-    pairs = zip(paths, results, strict=True)
-    return {path: result for path, result in pairs if not isinstance(result, AudioError)}
+    with ProcessPoolExecutor(options.jobs if options.jobs > 0 else None) as pool:
+        futures = {path: pool.submit(work, path) for path in paths}
+    readable = (path for path in paths if not isinstance(futures[path].exception(), AudioError))
+    return {path: futures[path].result() for path in readable}
 
 
 def main() -> None:

@@ -20,7 +20,9 @@ from tempfile import TemporaryDirectory
 import beets.library
 import numpy as np
 
-from beetsplug.timbre.index import open_index
+from beetsplug.timbre.reporting import Reporter
+from beetsplug.timbre.service import Service
+from beetsplug.timbre.settings import Settings
 from benchmarks import big_library, collection
 from benchmarks.harness import Cost, Library, median_cost
 from mixcore.model import PREFIX
@@ -163,7 +165,7 @@ def compare_search(library: Library, music: list[Path]) -> None:
     from benchmarks import peers
 
     opened = beets.library.Library(library.database)
-    points = open_index(opened).points
+    points = Service(opened, Settings(), Reporter()).index.space().rows
     opened._close()
     models = [peers.musly_track(path) for path in music[:: -(-len(music) // MUSLY_MODELS)]]
     tracks = list(islice(cycle(models), len(points)))

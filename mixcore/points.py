@@ -21,6 +21,11 @@ def cosine_distances(a: Floats, b: Floats) -> Floats:
     return np.subtract(1, products, out=products)
 
 
+def similarity(distance: Floats) -> Floats:
+    """From 1 for the same sound down toward 0."""
+    return 1 / (1 + distance.astype(np.float64))
+
+
 def blend(points: Floats, weights: Floats) -> Floats:
     """The point at each weighted mean of the points; `weights` has shape (m, len(points))."""
     means = (weights / weights.sum(axis=1, keepdims=True) @ points).astype(np.float32)

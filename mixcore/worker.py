@@ -14,14 +14,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum, auto
 from queue import SimpleQueue
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from mixcore.arrays import Floats
+from mixcore.descriptors import MODEL, Description
 from mixcore.errors import MixcoreError, ModelError, UnavailableError
+from mixcore.file_tags import read_tags
 from mixcore.model import Fingerprint, TrackModel
-from mixcore.model_tag import read_tag
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,14 @@ class Job:
     seconds: float | None
     known: str | None = None  # A model that the file had before.
     force: bool = False  # Analyse even if that model, or one in the tags, fits the audio.
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """A job whose outcome is that of any function of a file, or Failed."""
+
+    path: bytes
+    function: Callable[[bytes], Any]
 
 
 class Origin(Enum):
@@ -43,6 +52,10 @@ class Modelled:
     text: str
     components: int
     origin: Origin
+
+    @property
+    def description(self) -> Description:
+        return {MODEL.name: TrackModel.from_text(self.text)}
 
 
 @dataclass(frozen=True)
@@ -62,7 +75,7 @@ def serve() -> None:
     requests = os.fdopen(os.dup(0), "rb")
     # On Windows, loading a library that looks at stdin would wait for the listener's read.
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    jobs: SimpleQueue[Job] = SimpleQueue()
+    jobs: SimpleQueue[Job | Experiment] = SimpleQueue()
     threading.Thread(target=_listen, args=(requests, jobs), daemon=True).start()
 
     def reply(message: Outcome | None = None) -> None:
@@ -80,7 +93,7 @@ def serve() -> None:
     threading.Event().wait()
 
 
-def _listen(requests: BinaryIO, jobs: SimpleQueue[Job]) -> None:
+def _listen(requests: BinaryIO, jobs: SimpleQueue[Job | Experiment]) -> None:
     """Runs beside the work, so that even a hung worker ends with its parent."""
     try:
         while True:
@@ -101,7 +114,16 @@ def _warm_up() -> None:
     gc.enable()
 
 
-def _do(job: Job, show_life: Callable[[], None]) -> Outcome:
+def _do(job: Job | Experiment, show_life: Callable[[], None]) -> Outcome:
+    try:
+        return _model(job, show_life) if isinstance(job, Job) else job.function(job.path)
+    except MixcoreError as error:
+        return Failed(str(error), lasting=not isinstance(error, UnavailableError))
+    except Exception as error:
+        return Failed(f"unexpected {error!r}", lasting=False)
+
+
+def _model(job: Job, show_life: Callable[[], None]) -> Modelled:
     from mixcore.analysis import analyse_blocks
     from mixcore.audio import open_recording
 
@@ -110,22 +132,14 @@ def _do(job: Job, show_life: Callable[[], None]) -> Outcome:
             show_life()
             yield block
 
-    try:
-        with open_recording(job.path) as recording:
-            fingerprint = recording.fingerprint
-            known = _fitting(job.known, fingerprint, Origin.KNOWN)
-            if not job.force and (found := known or _from_tag(job, fingerprint)):
-                return found
-            model = analyse_blocks(watched(recording.blocks(job.seconds)), fingerprint)
-        text = model.to_text()
-        # Read back, because whoever stores the text trusts it from then on.
-        return Modelled(text, len(TrackModel.from_text(text).mixture), Origin.ANALYSIS)
-    except UnavailableError as error:
-        return Failed(str(error), lasting=False)
-    except MixcoreError as error:
-        return Failed(str(error), lasting=True)
-    except Exception as error:
-        return Failed(f"unexpected {error!r}", lasting=False)
+    with open_recording(job.path) as recording:
+        fingerprint = recording.fingerprint
+        known = _fitting(job.known, fingerprint, Origin.KNOWN)
+        if not job.force and (found := known or _from_tag(job, fingerprint)):
+            return found
+        text = analyse_blocks(watched(recording.blocks(job.seconds)), fingerprint).to_text()
+    # Read back, because whoever stores the text trusts it from then on.
+    return Modelled(text, len(TrackModel.from_text(text).mixture), Origin.ANALYSIS)
 
 
 def _fitting(text: str | None, fingerprint: Fingerprint, origin: Origin) -> Modelled | None:
@@ -138,7 +152,7 @@ def _fitting(text: str | None, fingerprint: Fingerprint, origin: Origin) -> Mode
 
 def _from_tag(job: Job, fingerprint: Fingerprint) -> Modelled | None:
     try:
-        text = read_tag(job.path)
+        text = read_tags(job.path).get(MODEL.name.upper())
     except Exception:  # Whatever is wrong with the tags, the sound can still be analysed.
         return None
     return _fitting(text, fingerprint, Origin.TAG)

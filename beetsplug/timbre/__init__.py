@@ -3,17 +3,17 @@
 from beets.plugins import BeetsPlugin
 from beets.ui import Subcommand
 
-from beetsplug.timbre import commands, fields, importing, queries
-from beetsplug.timbre.settings import DEFAULTS
+from beetsplug.timbre import commands, importing, queries, settings
+from beetsplug.timbre.store import field_types
 
 
 class TimbrePlugin(BeetsPlugin):
-    item_types = fields.ITEM_TYPES
-    album_types = fields.ALBUM_TYPES
+    item_types = field_types.ITEM_TYPES
+    album_types = field_types.ALBUM_TYPES
 
     def __init__(self) -> None:
         super().__init__("timbre")
-        self.config.add(DEFAULTS)
+        self.config.add(settings.DEFAULTS)
         importing.attach(self)
         queries.attach(self)
 

@@ -1,17 +1,19 @@
-"""Results go to stdout, and everything else to stderr."""
+"""How the interfaces talk: results go to stdout, and everything else to stderr."""
 
 import json
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from threading import RLock
 from typing import Any
 
-from beets import logging, ui
+from beets import ui
 
-log = logging.getLogger("beets.timbre")
+from beetsplug.timbre.reporting import Reporter
 
 # A tag or a file name must not be able to add a line or steer the terminal.
 _CONTROLS = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0)], " ")
+_BAR: dict[str, Any] = {"disable": None, "leave": False, "dynamic_ncols": True, "smoothing": 0.05}
 
 
 def one_line(text: str) -> str:
@@ -32,30 +34,17 @@ def print_json(record: Any) -> None:
     ui.print_(json.dumps(record, allow_nan=False))
 
 
-def progress(
-    steps: Iterable[Any] | None = None,
-    description: str = "",
-    *,
-    total: int | None = None,
-    unit: str = "track",
-) -> Any:
-    """A tqdm bar with the time left, drawn on a terminal only, and wiped when done."""
-    from tqdm import tqdm
+class Console(Reporter):
+    """Warns on stderr, and draws progress bars if that is a terminal."""
 
-    # tqdm's default lock is a semaphore, which a killed process would leak.
-    tqdm.set_lock(RLock())
-    return tqdm(
-        steps,
-        description,
-        total=total,
-        unit=unit,
-        disable=None,
-        leave=False,
-        dynamic_ncols=True,
-        smoothing=0.05,
-    )
+    def warn(self, text: str) -> None:
+        note(text)
 
+    @contextmanager
+    def counter(self, task: str, total: int) -> Iterator[Callable[[int], object]]:
+        from tqdm import tqdm
 
-def plural(count: int, noun: str) -> str:
-    """`1 track`, `2,000 tracks`."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+        # tqdm's default lock is a semaphore, which a killed process would leak.
+        tqdm.set_lock(RLock())
+        with tqdm(None, task, total, unit="", **_BAR) as bar:
+            yield bar.update

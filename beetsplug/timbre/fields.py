@@ -1,9 +1,6 @@
-"""The plugin's flexible attributes, and the queries that search them in SQL."""
+"""The names of the plugin's flexible attributes."""
 
-from collections.abc import Sequence
-from typing import Any
-
-from beets.dbcore import query, types
+from beets.library import Album, Item
 
 MODEL = "timbre_model"
 COMPONENTS = "timbre_components"
@@ -16,71 +13,9 @@ ALBUM_NOVEL = "album_novel"
 
 ITEM_FIELDS = MODEL, COMPONENTS, ERROR, STAMP, NOVELTY, NOVEL
 ALBUM_FIELDS = ALBUM_NOVELTY, ALBUM_NOVEL
+ALL = ITEM_FIELDS + ALBUM_FIELDS
+NOVELTY_OF = {Item: NOVELTY, Album: ALBUM_NOVELTY}
+FLAG_OF = {Item: NOVEL, Album: ALBUM_NOVEL}
 
 # What beets reads as true. It stores "1", but keeps the user's word when the plugin is off.
-SQL_IS_TRUE = "lower(value) IN ('1', 'true', 'yes', 't', 'y')"
-
-Clause = tuple[str, Sequence[Any]]
-
-
-class _AttributeQuery(query.FieldQuery):
-    """beets matches flexible attributes in Python, which is slow and defeats `-l`."""
-
-    key: str
-    owner: str  # The column with the id that the attribute belongs to.
-
-    def __init__(self, field_name: str, pattern: Any, fast: bool = True) -> None:
-        super().__init__(self.key, pattern, fast)
-
-    def condition(self) -> Clause:
-        """The test, in SQL, of the attribute's `value`."""
-        raise NotImplementedError
-
-    def clause(self) -> Clause:
-        condition, values = self.condition()
-        table = "album_attributes" if self.key in ALBUM_FIELDS else "item_attributes"
-        owners = f"SELECT entity_id FROM {table} WHERE key = ? AND {condition}"
-        # A singleton's album is NULL, which would match neither the query nor its negation.
-        return f"ifnull({self.owner}, 0) IN ({owners})", [self.key, *values]
-
-
-class _NumberQuery(_AttributeQuery, query.NumericQuery):
-    def condition(self) -> Clause:
-        low, high = (self.rangemin, self.rangemax) if self.point is None else (self.point,) * 2
-        return "CAST(value AS REAL) BETWEEN ? AND ?", [
-            float("-inf" if low is None else str(low)),
-            float("inf" if high is None else str(high)),
-        ]
-
-
-class _FlagQuery(_AttributeQuery, query.BooleanQuery):
-    def condition(self) -> Clause:
-        return f"({SQL_IS_TRUE}) = ?", [self.pattern]
-
-
-def _searchable(field: types.Type, kind: type, key: str, owner: str) -> types.Type:
-    """beets tells a query class nothing about its table, so each field gets a class of its own."""
-    field.query = type(kind.__name__, (kind,), {"key": key, "owner": owner})
-    return field
-
-
-def _score(key: str, owner: str) -> types.Type:
-    return _searchable(types.Float(2), _NumberQuery, key, owner)
-
-
-def _flag(key: str, owner: str) -> types.Type:
-    return _searchable(types.Boolean(), _FlagQuery, key, owner)
-
-
-ITEM_TYPES = {
-    COMPONENTS: _searchable(types.Integer(), _NumberQuery, COMPONENTS, "items.id"),
-    NOVELTY: _score(NOVELTY, "items.id"),
-    NOVEL: _flag(NOVEL, "items.id"),
-    ALBUM_NOVELTY: _score(ALBUM_NOVELTY, "items.album_id"),
-    ALBUM_NOVEL: _flag(ALBUM_NOVEL, "items.album_id"),
-}
-# With `-a`, the tracks' names search the album's fields rather than find nothing.
-ALBUM_TYPES = {
-    **dict.fromkeys([ALBUM_NOVELTY, NOVELTY], _score(ALBUM_NOVELTY, "albums.id")),
-    **dict.fromkeys([ALBUM_NOVEL, NOVEL], _flag(ALBUM_NOVEL, "albums.id")),
-}
+TRUE_WORDS = "1", "true", "yes", "t", "y"

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,11 +13,13 @@ from beets.ui import UserError
 MAX_BYTES = 32 * 2**20
 MAX_ENTRIES = 100_000
 MAX_LINE = 16_384
-_COMMENTS_KEPT = 100
+SUFFIXES = ".m3u", ".m3u8"
 
 _FILE_URL = re.compile(r"file:(?://localhost(?=/)|//(?=/))?(?:/(?=[a-z]:))?", re.IGNORECASE)
 _URL = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 _BREAKS = re.compile("[\x00-\x08\x0a-\x1f\x7f\x85\u2028\u2029]+")
+# Comments that describe the next entry, and mean something wrong without it.
+_OF_ENTRY = re.compile("#(EXTINF|EXTVLCOPT|EXTBYT|EXTBIN|KODIPROP)", re.IGNORECASE)
 _OTHER_FORMATS = ("[playlist]", "<?xml", "<?wpl", "<asx")
 
 
@@ -27,6 +29,30 @@ class Entry:
 
     location: str
     comments: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Playlist:
+    """`head` and `tail` are the comments of the whole list, such as #PLAYLIST."""
+
+    entries: Sequence[Entry]
+    head: tuple[str, ...] = ()
+    tail: tuple[str, ...] = ()
+
+    @property
+    def has_comments(self) -> bool:
+        return bool(self.head or self.tail) or any(entry.comments for entry in self.entries)
+
+    def keeping(self, places: Sequence[int]) -> "Playlist":
+        """The entries at these places, in this order. The others hand on their free text."""
+        wanted, kept = set(places), {}
+        loose: list[str] = []
+        for place, entry in enumerate(self.entries):
+            if place in wanted:
+                kept[place], loose = Entry(entry.location, (*loose, *entry.comments)), []
+            else:
+                loose += [line for line in entry.comments if not _OF_ENTRY.match(line)]
+        return Playlist([kept[place] for place in places], self.head, (*loose, *self.tail))
 
 
 @dataclass(frozen=True)
@@ -74,8 +100,8 @@ def info_line(seconds: float, title: str) -> str:
     return f"#EXTINF:{round(seconds)},{_BREAKS.sub(' ', title)}"
 
 
-def read(file: Path) -> list[Entry]:
-    """The entries of a playlist file."""
+def read(file: Path) -> Playlist:
+    """A playlist file."""
     try:
         with file.open("rb") as stream:
             data = stream.read(MAX_BYTES + 1)
@@ -87,7 +113,7 @@ def read(file: Path) -> list[Entry]:
         raise UserError(f"cannot read the playlist {file}: {error}") from error
 
 
-def parse(data: bytes) -> list[Entry]:
+def parse(data: bytes) -> Playlist:
     """The entries in a playlist's bytes. A ValueError says why they are not a playlist."""
     if len(data) > MAX_BYTES:
         raise ValueError(f"it is larger than {MAX_BYTES // 2**20} MB")
@@ -97,12 +123,14 @@ def parse(data: bytes) -> list[Entry]:
     if text.lstrip()[:20].lower().startswith(_OTHER_FORMATS):
         raise ValueError("it is not in the M3U format; save it as M3U8")
     entries: list[Entry] = []
+    head: list[str] = []
     comments: list[str] = []
     for found in re.finditer("[^\r\n]+", text):
         line = found[0].lstrip(" \t\ufeff").rstrip(" \t")
         if line.startswith("#"):
-            if not line.startswith("#EXTM3U") and len(comments) < _COMMENTS_KEPT:
-                comments.append(line)
+            is_head = not entries and not comments and not _OF_ENTRY.match(line)
+            if line != "#EXTM3U":
+                (head if is_head else comments).append(line)
         elif len(line) > MAX_LINE:
             raise ValueError(f"it has a line of more than {MAX_LINE:,} characters")
         elif line:
@@ -110,7 +138,7 @@ def parse(data: bytes) -> list[Entry]:
             comments = []
         if len(entries) > MAX_ENTRIES:
             raise ValueError(f"it has more than {MAX_ENTRIES:,} entries")
-    return entries
+    return Playlist(entries, tuple(head), tuple(comments))
 
 
 def readings(location: str, folders: Iterable[str], prefix: str = "") -> Iterable[str]:
@@ -129,9 +157,12 @@ def readings(location: str, folders: Iterable[str], prefix: str = "") -> Iterabl
                 yield os.path.normpath(os.path.join(folder, spelling))  # noqa: PTH118
 
 
-def render(entries: Iterable[Entry], *, extended: bool) -> bytes:
-    """A playlist's bytes."""
-    lines = ["#EXTM3U"] if extended else []
-    for entry in entries:
-        lines += [*entry.comments, entry.location] if extended else [entry.location]
+def render(playlist: Playlist, *, extended: bool) -> bytes:
+    """A playlist's bytes, with its comments if it is `extended`."""
+    lines = [entry.location for entry in playlist.entries]
+    if extended:
+        body = [line for entry in playlist.entries for line in (*entry.comments, entry.location)]
+        lines = [*playlist.head, *body, *playlist.tail]
+        if not "".join(lines[:1]).startswith("#EXTM3U"):
+            lines.insert(0, "#EXTM3U")
     return "".join(f"{line}\n" for line in lines).encode(errors="surrogateescape")

@@ -1,46 +1,54 @@
 """The query term `sounds_like:SEEDQUERY`, and the field `similarity` to sort its matches by."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from contextvars import ContextVar
+from functools import cache
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from beets import config
 from beets.dbcore.query import FieldQuery
 from beets.library import Album, Item, Library
 from beets.plugins import BeetsPlugin
 
-from beetsplug.timbre import selection
+from beetsplug.timbre import settings
+from beetsplug.timbre.console import Console, note
+from beetsplug.timbre.store import matching
+from beetsplug.timbre.store.database import Kind
+
+if TYPE_CHECKING:
+    from beetsplug.timbre.service import Service
 
 TERM = "sounds_like"
 FIELD = "similarity"
+_ANSWERS_KEPT = 256
+
+# Each thread has its own, so that the requests of `beet web` do not see each other's.
+_similarities: ContextVar[dict[tuple[type, int], float]] = ContextVar("similarities")
+_within_term = ContextVar("within_term", default=False)
 
 
 class _Answers:
-    """What the terms of this process have matched. beets gives a query no library of its own."""
+    """What this process's terms have matched. beets gives a query no library of its own."""
 
     def __init__(self) -> None:
         self.lib: Library | None = None
         self.importing = False
-        self.similarity: dict[tuple[type, int], float] = {}
-        self._known: dict[tuple[type, str], tuple[int, dict[int, float]]] = {}
-        self._depth = 0
+        self._known: dict[tuple[type, str], tuple[tuple[int, int], dict[int, float]]] = {}
 
-    def get(self, kind: selection.Kind, pattern: str, *, fresh: bool) -> dict[int, float]:
-        """The matches of a term. `fresh`: work them out again if the library has changed."""
-        from beetsplug.timbre.playlists.sounds_like import similarities
-
+    def get(self, kind: Kind, pattern: str, *, own_writes_count: bool) -> dict[int, float]:
+        """The matches of a term, worked out again if the library has changed."""
         if self.lib is None:
             return {}
-        revision, found = self._known.get((kind, pattern), (None, {}))
-        if revision is None or (fresh and revision != self.lib.revision):
-            self._depth += 1
-            try:  # A term within `exclude` cannot itself wait for `exclude`.
-                found = similarities(
-                    self.lib, pattern, albums=kind is Album, exclude=self._depth == 1
-                )
-            finally:
-                self._depth -= 1
-            if not self._depth:
-                self._known[kind, pattern] = self.lib.revision, found
+        service = _service(self.lib)
+        version = service.store.version()
+        then, found = self._known.get((kind, pattern), (None, {}))
+        if then is None or then[0] != version[0] or (own_writes_count and then != version):
+            found = _work_out(service, kind, pattern)
+            if len(self._known) > _ANSWERS_KEPT:
+                self._known.clear()
+            if not _within_term.get():
+                self._known[kind, pattern] = version, found
+        _similarities.set(similarities := _similarities.get({}))
+        similarities.update({(kind, id_): value for id_, value in found.items()})
         return found
 
 
@@ -48,26 +56,22 @@ _answers = _Answers()
 
 
 class TracksSoundingLike(FieldQuery[str]):
-    kind: ClassVar[selection.Kind] = Item
+    kind: ClassVar[Kind] = Item
 
     def __init__(self, field_name: str, pattern: str, fast: bool = True) -> None:
         super().__init__(field_name, pattern, fast)
-        selection.parse(pattern)  # A mistake shows now, where smartplaylist expects it.
+        matching.parse(pattern)  # A mistake shows now, where smartplaylist expects it.
 
     def clause(self) -> tuple[str, Sequence[Any]]:
-        found = _answers.get(self.kind, self.pattern, fresh=True)
-        _answers.similarity.update({(self.kind, id_): value for id_, value in found.items()})
-        return selection.IdQuery(found, self.kind).clause()
+        found = _answers.get(self.kind, self.pattern, own_writes_count=True)
+        return matching.IdQuery(found, self.kind).clause()
 
     def match(self, obj: Any) -> bool:
-        if _answers.importing:
-            # smartplaylist asks whether each new track concerns a playlist. Any may, and "yes"
-            # puts the work off to the end of the import. It must not choose a track's folder.
-            return not any(TERM in query for query in config["paths"].keys())  # noqa: SIM118
-        found = _answers.get(self.kind, self.pattern, fresh=False)
-        if obj.id in found:
-            _answers.similarity[self.kind, obj.id] = found[obj.id]
-        return obj.id in found
+        # Music that is being imported is not in the index yet, and an album is not a track.
+        if _answers.importing or not isinstance(obj, self.kind):
+            return False
+        # `beet move` asks about each track between its own writes, which change no answer.
+        return obj.id in _answers.get(self.kind, self.pattern, own_writes_count=False)
 
 
 class AlbumsSoundingLike(TracksSoundingLike):
@@ -79,22 +83,35 @@ def attach(plugin: BeetsPlugin) -> None:
     plugin.item_queries = {TERM: TracksSoundingLike}  # type: ignore[attr-defined]
     plugin.album_queries = {TERM: AlbumsSoundingLike}  # type: ignore[attr-defined]
     plugin.template_fields[FIELD] = plugin.album_template_fields[FIELD] = _similarity
-    plugin.register_listener("library_opened", _library_opened)
-    plugin.register_listener("import_begin", _import_began)
-    plugin.register_listener("import", _import_ended)
+    plugin.register_listener(
+        "library_opened", lambda **event: setattr(_answers, "lib", event["lib"])
+    )
+    plugin.register_listener("import_begin", lambda **_: setattr(_answers, "importing", True))
+    plugin.register_listener("import", lambda **_: setattr(_answers, "importing", False))
+
+
+@cache
+def _service(lib: Library) -> "Service":
+    from beetsplug.timbre.service import Service
+
+    return Service(lib, settings.load(), Console())
+
+
+def _work_out(service: "Service", kind: Kind, pattern: str) -> dict[int, float]:
+    from beetsplug.timbre.index import NoMusicError
+    from beetsplug.timbre.service.playlist import sounds_like
+
+    is_nested, token = _within_term.get(), _within_term.set(True)
+    try:
+        barred = [] if is_nested else service.excluded()  # `exclude` may itself hold a term.
+        return sounds_like(service, pattern, barred, albums=kind is Album)
+    except NoMusicError as error:
+        # One saved playlist whose seed is gone must not stop the others from being written.
+        note(f"sounds_like matches nothing: {error}")
+        return {}
+    finally:
+        _within_term.reset(token)
 
 
 def _similarity(one: Any) -> Any:
-    return _answers.similarity.get((type(one), one.id), 0.0)
-
-
-def _library_opened(lib: Library) -> None:
-    _answers.lib = lib
-
-
-def _import_began(**_: Any) -> None:
-    _answers.importing = True
-
-
-def _import_ended(**_: Any) -> None:
-    _answers.importing = False
+    return _similarities.get({}).get((type(one), one.id), 0.0)

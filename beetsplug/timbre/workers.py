@@ -11,25 +11,31 @@ import signal
 import subprocess
 import sys
 import threading
-from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import suppress
 from queue import SimpleQueue
-from typing import IO, Self, TypeVar, cast
+from typing import IO, Any, Self, TypeVar, cast
 
 from beets import config
 
 from beetsplug.timbre.settings import Settings
-from mixcore.errors import AudioError, MixcoreError, UnavailableError
-from mixcore.model import TrackModel
-from mixcore.worker import Failed, Job, Outcome
+from mixcore.worker import Experiment, Failed, Job
 
 _START_SECONDS = 600  # The first start compiles the loops, perhaps on a slow and busy machine.
 _MAX_FALSE_STARTS = 3
 _TICK_SECONDS = 0.25
 _BYTES_PER_TIMEOUT = 50_000_000
-_CRASHES = {-signal.SIGSEGV, -signal.SIGABRT, -signal.SIGFPE, -signal.SIGILL}
+_CRASH_SIGNALS = "SIGSEGV", "SIGBUS", "SIGABRT", "SIGFPE", "SIGILL"
+# The name of each crash by its exit status. Windows has codes of its own for them.
+_CRASHES = {-one.value: one.name for one in signal.Signals if one.name in _CRASH_SIGNALS} | {
+    0xC0000005: "access violation",
+    0xC000001D: "illegal instruction",
+    0xC0000094: "division by zero",
+    0xC00000FD: "stack overflow",
+    0xC0000374: "heap corruption",
+    0xC0000409: "abort",
+}
 _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "OMP_NUM_THREADS": "1",
@@ -40,7 +46,7 @@ _ENVIRONMENT = {
     "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
 }
 
-AnyPath = TypeVar("AnyPath", bound=str | bytes | os.PathLike[str])
+Key = TypeVar("Key")
 
 
 class _Worker:
@@ -65,7 +71,7 @@ class _Worker:
     def alive(self) -> bool:
         return self._process.poll() is None
 
-    def do(self, job: Job, timeout: float) -> Outcome:
+    def do(self, job: Job | Experiment, timeout: float) -> Any:
         try:
             if not self.ready and (failure := self._receive(_START_SECONDS)):
                 self.discard()
@@ -79,7 +85,7 @@ class _Worker:
         except (EOFError, OSError, pickle.UnpicklingError):
             return self._cause_of_death(timeout)
 
-    def _receive(self, seconds: float) -> Outcome | None:
+    def _receive(self, seconds: float) -> Any:
         self._patience = seconds
         reply = pickle.load(self._replies)
         self._patience = float("inf")
@@ -96,7 +102,7 @@ class _Worker:
         if timed_out:
             return Failed(f"timed out after {timeout:g} s without progress", lasting=False)
         if status in _CRASHES:
-            return Failed(f"the decoder crashed ({signal.Signals(-status).name})", lasting=True)
+            return Failed(f"the decoder crashed ({_CRASHES[status]})", lasting=True)
         return Failed(f"the analysis was killed (exit status {status})", lasting=False)
 
     def tick(self) -> None:
@@ -116,15 +122,15 @@ class _Worker:
             self._jobs.close()
 
 
-class Pool:
+class Workers:
     """Starts workers as jobs need them, up to `threads`, and replaces those that die."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._queue: SimpleQueue[tuple[Job, Future[Outcome]] | None] = SimpleQueue()
+        self._queue: SimpleQueue[tuple[Job | Experiment, Future[Any]] | None] = SimpleQueue()
         self._threads: list[threading.Thread] = []
         self._workers: dict[int, _Worker] = {}
-        self._false_starts: list[Outcome] = []
+        self._false_starts: list[Any] = []
         self._idle = threading.Semaphore(0)
         self._lock = threading.Lock()
         self._closed = threading.Event()
@@ -135,20 +141,25 @@ class Pool:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def submit(self, job: Job) -> Future[Outcome]:
+    def submit(self, job: Job | Experiment) -> Future[Any]:
         """The job's outcome, which is never an exception."""
-        future: Future[Outcome] = Future()
+        future: Future[Any] = Future()
         self._queue.put((job, future))
         with self._lock:
             if not self._threads:
                 atexit.register(self.close)
                 threading.Thread(target=self._watch, daemon=True).start()
-            if not self._idle.acquire(False) and len(self._threads) < self._settings.threads:
+            if not self._idle.acquire(False) and len(self._threads) < self._settings.workers:
                 # A daemon, or Python would finish the whole queue before it exits.
                 thread = threading.Thread(target=self._work, args=[len(self._threads)], daemon=True)
                 self._threads.append(thread)
                 thread.start()
         return future
+
+    def map(self, jobs: Mapping[Key, Job | Experiment]) -> Iterator[tuple[Key, Any]]:
+        """Each key, in order, with its job's outcome."""
+        futures = {key: self.submit(job) for key, job in jobs.items()}
+        return ((key, future.result()) for key, future in futures.items())
 
     def close(self) -> None:
         """End the workers now. Unfinished jobs are cancelled."""
@@ -182,7 +193,7 @@ class Pool:
         if worker := self._workers.get(slot):
             worker.discard()
 
-    def _attempt(self, slot: int, job: Job) -> Outcome | None:
+    def _attempt(self, slot: int, job: Job | Experiment) -> Any:
         """None leaves the job to the other workers, if the system allows no more of them."""
         try:
             with self._lock:
@@ -209,24 +220,9 @@ class Pool:
             self._false_starts.append(outcome)
         return outcome
 
-    def _timeout(self, job: Job) -> float:
+    def _timeout(self, job: Job | Experiment) -> float:
         """Longer for a large file, which may have to be searched for its sound first."""
         size = 0
         with suppress(OSError, ValueError):
             size = os.path.getsize(job.path)  # noqa: PTH202
         return self._settings.timeout * (1 + size // _BYTES_PER_TIMEOUT)
-
-
-def analyse_files(
-    paths: Iterable[AnyPath], settings: Settings
-) -> Iterator[tuple[AnyPath, TrackModel | MixcoreError]]:
-    """Each path, in order, with its model or the reason why it has none."""
-    with Pool(settings) as pool:
-        pending = deque((path, pool.submit(Job(path, settings.seconds))) for path in paths)
-        while pending:
-            path, future = pending.popleft()
-            outcome = future.result()
-            if isinstance(outcome, Failed):
-                yield path, (AudioError if outcome.lasting else UnavailableError)(outcome.reason)
-            else:
-                yield path, TrackModel.from_text(outcome.text)

@@ -1,9 +1,7 @@
 """The middle of a track, as the papers analyse it, and the mixtures that they fit to it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from os import PathLike
-from typing import Any
 
 import numpy as np
 
@@ -60,11 +58,3 @@ def figueiredo_mixture(path: Path) -> Mixture:
 
     mfccs = middle(path, BALKEMA_FRAMES).mfccs
     return em.fit(mfccs, len(figueiredo.fit(mfccs)))
-
-
-def attempt(analysis: Callable[[Any], Any], path: Path) -> Any:
-    """The result or the AudioError, so that one bad file does not end a pool of workers."""
-    try:
-        return analysis(path)
-    except AudioError as error:
-        return error

@@ -47,7 +47,7 @@ class Rates:
     trials: int
 
 
-Judge = Callable[[Trial], list[Judgement]]
+Rules = Callable[[Trial], list[Judgement]]
 
 
 def paper_rules(search: Search, genres: Sequence[Genres], trial: Trial) -> list[Judgement]:
@@ -81,15 +81,15 @@ def default_rule(
     return [Judgement("default", verdicts.score, neighbors, rejected)]
 
 
-def evaluate(trials: Iterable[Trial], judge: Judge, genres: Sequence[Genres]) -> list[Rates]:
-    """The body of Flexer's Table 3. Trials with too little music for the judge are left out."""
+def evaluate(trials: Iterable[Trial], rules: Rules, genres: Sequence[Genres]) -> list[Rates]:
+    """The body of Flexer's Table 3. Trials with too little music for the rules are left out."""
     from sklearn.metrics import roc_auc_score
 
     cells = defaultdict(list)
     for trial in trials:
         known = len(trial.test)
         with suppress(TooFewTracksError):
-            for judged in judge(trial):
+            for judged in rules(trial):
                 right = _classified_rightly(trial.test, judged.neighbors[:known], genres)
                 auc = roc_auc_score(np.arange(len(judged.scores)) >= known, judged.scores)
                 for setting, rejected in judged.rejected.items():

@@ -49,3 +49,12 @@ def outside(novelty: Floats, false_alarms: float) -> Mask:
 def two_decimals(novelty: Floats) -> Floats:
     """Rounded down, so that a novelty stays on its side of the threshold."""
     return np.floor(np.asarray(novelty, dtype=np.float64) * 100 + 1e-6) / 100
+
+
+def closest(neighbors: Sequence[Sequence[int]]) -> list[int]:
+    """The neighbours of an album, from a row for each of its tracks. A vote counts 1 / rank."""
+    votes: dict[int, float] = {}
+    for row in neighbors:
+        for rank, track in enumerate(row, start=1):
+            votes[track] = votes.get(track, 0) + 1 / rank
+    return sorted(votes, key=votes.__getitem__, reverse=True)

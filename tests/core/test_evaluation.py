@@ -127,4 +127,5 @@ def test_the_excerpt_is_the_middle_or_all_of_a_short_file(tmp_path):
     assert found.mfccs.shape == (800, 20)
     assert found.centroids * SAMPLE_RATE / FRAME_LENGTH == pytest.approx(2000, abs=20)
     assert len(excerpt.middle(path, 9000).mfccs) == pytest.approx(60 * SAMPLE_RATE / 256, abs=20)
-    assert isinstance(excerpt.attempt(excerpt.em_mixture, tmp_path / "gone.wav"), AudioError)
+    with pytest.raises(AudioError):
+        excerpt.em_mixture(tmp_path / "gone.wav")

@@ -188,10 +188,10 @@ def test_500_bad_files_with_few_descriptors(beet, album):
 @pytest.mark.parametrize(
     ("broken", "models"),
     [
-        ("workers.Pool.submit", 0),
-        ("storage._commit", 0),
-        ("verdicts.take_reference verdicts.refresh", 4),
-        ("importing.history.predecessors", 4),
+        ("workers.Workers.submit", 0),
+        ("store.database.Store._commit", 0),
+        ("importing.review.trusted_judge service.Service.refresh", 4),
+        ("importing.review.Review._replaced_by", 4),
     ],
 )
 def test_a_bug_never_costs_the_import(beet, album, broken, models):

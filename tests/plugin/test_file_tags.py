@@ -7,7 +7,7 @@ from mediafile import MediaFile
 
 from beetsplug.timbre import fields
 from beetsplug.timbre.demo.music import write_album, write_track
-from mixcore.model_tag import read_tag, write_tag
+from mixcore.file_tags import read_tags, write_tags
 from mixcore.synth import synthesise
 from tests.support.beet import Beet
 
@@ -41,7 +41,7 @@ def mixed_album(tmp_path):
 
 
 def tags_of(beet):
-    return {id_: read_tag(path) for id_, path in beet.paths().items()}
+    return {id_: read_tags(path).get("TIMBRE_MODEL") for id_, path in beet.paths().items()}
 
 
 def test_a_second_library_needs_no_analysis(beet, mixed_album, tmp_path):
@@ -88,7 +88,7 @@ def test_a_wrong_model_in_a_tag_is_ignored(beet, tmp_path):
     models = beet.attribute(fields.MODEL)
     beet.sql("DELETE FROM item_attributes")
     for id_, text in {1: models[1], 2: models[1], 3: models[3][:-20], 4: "x" * 10**6}.items():
-        write_tag(files[id_], text)
+        write_tags(files[id_], {"TIMBRE_MODEL": text})
     done = beet("timbre").stderr
     assert "3 analysed, 0 failed, 1 read from tags" in done
     assert beet.attribute(fields.MODEL) == models

@@ -3,7 +3,6 @@
 import os
 import shutil
 import sqlite3
-import time
 from contextlib import closing
 
 import numpy as np
@@ -11,15 +10,10 @@ import pytest
 from beets.library import Library
 from beets.ui import UserError
 
-from beetsplug.timbre.index import (
-    NothingAnalysedError,
-    cache,
-    catalog,
-    open_index,
-    read_models,
-)
-from beetsplug.timbre.novel import calibrated
-from beetsplug.timbre.novel.scores import album_tags
+from beetsplug.timbre.index import NoMusicError, cache, tracks
+from beetsplug.timbre.reporting import Reporter
+from beetsplug.timbre.service import Service, judge
+from beetsplug.timbre.settings import Settings
 from mixcore.descriptors import embed
 from mixcore.model import PREFIX, TrackModel
 from mixcore.tags import UNKNOWN, label
@@ -34,14 +28,31 @@ def lib(stocked, monkeypatch):
     library._close()
 
 
+def service(lib, **options):
+    return Service(lib, Settings(), Reporter(), **options)
+
+
+def open_index(lib):
+    """As a new process would."""
+    return service(lib).index.space()
+
+
+def read_models(lib, ids):
+    return [found["timbre_model"] for found in service(lib).index.complete_descriptions(ids)]
+
+
+def cache_of(lib):
+    return cache.Cache(lib.path)
+
+
 def same_fit(a, b):
-    ours, theirs = a.space.to_arrays(), b.space.to_arrays()
+    ours, theirs = a.transform.to_arrays(), b.transform.to_arrays()
     return all(np.array_equal(ours[name], theirs[name]) for name in ours)
 
 
 def assert_points_are_current(lib, index):
-    expected = index.space.place(embed(read_models(lib, index.ids)), index.tags)
-    np.testing.assert_allclose(index.points, expected, rtol=1e-3, atol=1e-3)
+    expected = index.transform.place(embed(read_models(lib, index.tracks.ids)), index.tracks.tags)
+    np.testing.assert_allclose(index.rows, expected, rtol=1e-3, atol=1e-3)
 
 
 def set_model(beet, id_, text):
@@ -54,21 +65,21 @@ def with_a_typo(text):
 
 
 def cache_files(lib):
-    return {path.name: path.stat().st_mtime_ns for path in cache.folder(lib).iterdir()}
+    return {path.name: path.stat().st_mtime_ns for path in cache_of(lib).folder.iterdir()}
 
 
 def test_it_holds_every_track_with_its_tags(stocked, lib):
     stocked.sql("UPDATE items SET album_id = NULL, artist = 'Various Artists' WHERE id = 2")
     stocked.sql("UPDATE items SET genres = 'ACID jazz; Pop' WHERE id = 2")
     index = open_index(lib)
-    assert index.ids.tolist() == list(range(1, STOCKED_TRACKS + 1))
+    assert index.tracks.ids.tolist() == list(range(1, STOCKED_TRACKS + 1))
     assert_points_are_current(lib, index)
     first = lib.get_item(1)
-    assert index.tags.artist[:2].tolist() == [label(first.artist), UNKNOWN]
-    assert index.tags.album[:2].tolist() == [first.album_id, UNKNOWN]
-    assert index.tags.genre[1] == label("Acid Jazz")
-    assert index.find([5, 999, 1]).tolist() == [4, -1, 0]
-    assert index.rows([5, 999, 1]).tolist() == [4, 0]
+    assert index.tracks.tags.artist[:2].tolist() == [label(first.artist), UNKNOWN]
+    assert index.tracks.tags.album[:2].tolist() == [first.album_id, UNKNOWN]
+    assert index.tracks.tags.genre[1] == label("Acid Jazz")
+    assert index.tracks.find([5, 999, 1]).tolist() == [4, -1, 0]
+    assert index.tracks.rows_of([5, 999, 1]).tolist() == [4, 0]
     texts = stocked.attribute("timbre_model")
     expected = [TrackModel.from_text(texts[id_]).fingerprint for id_ in (9, 3, 9)]
     assert [model.fingerprint for model in read_models(lib, [9, 3, 9])] == expected
@@ -77,8 +88,8 @@ def test_it_holds_every_track_with_its_tags(stocked, lib):
 def test_an_unchanged_database_is_not_scanned_and_nothing_is_written(lib, monkeypatch):
     before = open_index(lib)
     files = cache_files(lib)
-    monkeypatch.delattr(catalog, "_scan")
-    assert np.array_equal(open_index(lib).points, before.points)
+    monkeypatch.delattr(tracks.Tracks, "scan")
+    assert np.array_equal(open_index(lib).rows, before.rows)
     assert cache_files(lib) == files
 
 
@@ -94,12 +105,12 @@ def test_tracks_come_and_go_without_a_new_fit(stocked, lib):
     before = open_index(lib)
     stocked.configure(plugins=[])
     stocked("remove", "-f", f"id:{STOCKED_TRACKS}", ",", "id:7")
-    assert open_index(lib).find([7, STOCKED_TRACKS]).tolist() == [-1, -1]
+    assert open_index(lib).tracks.find([7, STOCKED_TRACKS]).tolist() == [-1, -1]
     stocked.sql("INSERT INTO items (id, artist) VALUES (7, 'New')")
     sql = "INSERT INTO item_attributes (entity_id, key, value) VALUES (7, 'timbre_model', ?)"
     stocked.sql(sql, stocked.attribute("timbre_model")[200])
     after = open_index(lib)
-    assert len(after) == STOCKED_TRACKS - 1
+    assert len(after.tracks) == STOCKED_TRACKS - 1
     assert same_fit(before, after)
     assert_points_are_current(lib, after)
 
@@ -125,7 +136,7 @@ def test_many_tag_edits_bring_a_new_fit_and_few_do_not(stocked, lib, column):
     assert_points_are_current(lib, open_index(lib))
     stocked.sql(f"UPDATE items SET {column} = 'Other' WHERE id % 5 = 0")
     edited = open_index(lib)
-    shutil.rmtree(cache.folder(lib))
+    shutil.rmtree(cache_of(lib).folder)
     assert same_fit(edited, open_index(lib))
     assert column == "genres" or not same_fit(before, edited)
 
@@ -143,14 +154,14 @@ def test_damaged_models_count_as_not_analysed_until_they_are_back(stocked, lib):
     for id_, value in enumerate([texts[1][:-40], "", None, b"\xff\xfe", "tm0.old", PREFIX], 1):
         set_model(stocked, id_, value)
     set_model(stocked, 7, with_a_typo(texts[7]))
-    assert open_index(lib).ids[0] == 8
+    assert open_index(lib).tracks.ids[0] == 8
     files = cache_files(lib)
-    assert open_index(lib).ids[0] == 8
+    assert open_index(lib).tracks.ids[0] == 8
     assert cache_files(lib) == files
     with pytest.raises(UserError, match="id 7"):
         read_models(lib, [7])
     set_model(stocked, 7, texts[7])
-    assert open_index(lib).ids[0] == 7
+    assert open_index(lib).tracks.ids[0] == 7
 
 
 def test_beet_timbre_redoes_a_model_with_one_wrong_character(stocked):
@@ -168,20 +179,20 @@ def flip_a_byte(data):
 
 @pytest.mark.parametrize("damage", [lambda data: b"", lambda data: data[:-30], flip_a_byte])
 def test_a_damaged_cache_is_rebuilt(lib, damage):
-    shutil.rmtree(cache.folder(lib))  # It was fitted with another number of threads.
+    shutil.rmtree(cache_of(lib).folder)  # It was fitted with another number of threads.
     before = open_index(lib)
-    for path in cache.folder(lib).iterdir():
+    for path in cache_of(lib).folder.iterdir():
         path.write_bytes(damage(path.read_bytes()))
     after = open_index(lib)
-    assert np.array_equal(after.ids, before.ids)
-    np.testing.assert_allclose(after.points, before.points, atol=1e-3)
+    assert np.array_equal(after.tracks.ids, before.tracks.ids)
+    np.testing.assert_allclose(after.rows, before.rows, atol=1e-3)
 
 
 def test_a_cache_of_another_version_is_not_used(lib, monkeypatch):
     open_index(lib)
-    assert cache.load(lib, "points", lambda arrays: "used") == "used"
+    assert cache_of(lib).load("points")
     monkeypatch.setattr(cache, "VERSION", "later")
-    assert cache.load(lib, "points", lambda arrays: "used") is None
+    assert cache_of(lib).load("points") is None
 
 
 def test_a_failed_write_keeps_the_old_cache_and_leaves_no_draft(stocked, lib, monkeypatch):
@@ -194,38 +205,27 @@ def test_a_failed_write_keeps_the_old_cache_and_leaves_no_draft(stocked, lib, mo
 
     monkeypatch.setattr(np, "savez", fill_the_disk)
     stocked.sql("DELETE FROM items WHERE id = 1")
-    assert open_index(lib).ids[0] == 2
+    assert open_index(lib).tracks.ids[0] == 2
     assert cache_files(lib) == files
-
-
-def test_old_drafts_are_swept_up(stocked, lib, monkeypatch):
-    draft = cache.folder(lib) / "points.killed.tmp"
-    draft.touch()
-    cache.save(lib, "other", {})
-    assert draft.exists()
-    tomorrow = time.time() + 86_400
-    monkeypatch.setattr(time, "time", lambda: tomorrow)
-    cache.save(lib, "other", {})
-    assert not draft.exists()
 
 
 def test_commands_work_where_no_cache_can_be_kept(stocked, lib):
     expected = stocked.lines("similar", "id:1")
-    shutil.rmtree(cache.folder(lib))
-    cache.folder(lib).touch()
+    shutil.rmtree(cache_of(lib).folder)
+    cache_of(lib).folder.touch()
     assert stocked.lines("similar", "id:1") == expected
 
 
 def test_a_read_only_library_keeps_its_cache_with_the_user(stocked, lib, monkeypatch, tmp_path):
-    beside = cache.folder(lib)
+    beside = cache_of(lib).folder
     shutil.rmtree(beside)
     # Permissions would not stop the superuser.
     monkeypatch.setattr(os, "access", lambda path, mode: mode == os.F_OK and path.exists())
     monkeypatch.setattr(cache, "user_cache_path", lambda name, appauthor: tmp_path / "user" / name)
     open_index(lib)
     assert not beside.exists()
-    assert cache.folder(lib).is_relative_to(tmp_path / "user")
-    monkeypatch.delattr(catalog, "_scan")
+    assert cache_of(lib).folder.is_relative_to(tmp_path / "user")
+    monkeypatch.delattr(tracks.Tracks, "scan")
     files = cache_files(lib)
     open_index(lib)
     assert cache_files(lib) == files
@@ -242,24 +242,23 @@ def test_two_libraries_in_one_folder_have_their_own(stocked, lib):
 
 
 def test_queries_do_not_need_the_novelty_data(stocked, lib):
-    (cache.folder(lib) / "novelty.npz").unlink(missing_ok=True)
+    (cache_of(lib).folder / "novelty.npz").unlink(missing_ok=True)
     stocked("similar", "id:1")
     assert "novelty.npz" not in cache_files(lib)
 
 
 def test_novelty_does_not_depend_on_the_batches(stocked, lib, monkeypatch):
     stocked.sql("UPDATE items SET album_id = iif(id % 9, id % 31 + 1, NULL)")
-    judge = calibrated.CalibratedJudge.of_library(lib, catalog.read_catalog(lib), 0.05)
-    rows = np.arange(STOCKED_TRACKS)
-    at_once = judge.detector.judge(*[judge.rows, album_tags(judge.tracks)] * 2)
-    monkeypatch.setattr(calibrated, "BATCH", 5)
-    scores = judge.score_rows(rows)
-    np.testing.assert_allclose(scores.track.score, at_once.score, rtol=1e-3)
-    np.testing.assert_allclose(scores.album.score, at_once.album_score, rtol=1e-3)
+    chosen, rows = judge.Judge.choose(service(lib)), np.arange(STOCKED_TRACKS)
+    at_once = chosen.of_tracks(rows)
+    monkeypatch.setattr(judge, "BATCH", 5)
+    in_batches = chosen.of_tracks(rows)
+    np.testing.assert_allclose(in_batches.score, at_once.score, rtol=1e-3)
+    np.testing.assert_allclose(in_batches.album_score, at_once.album_score, rtol=1e-3)
 
 
 def test_it_refuses_a_library_past_the_supported_size(stocked, lib, monkeypatch):
-    monkeypatch.setattr(catalog, "MAX_TRACKS", STOCKED_TRACKS - 1)
+    monkeypatch.setattr(tracks, "MAX_TRACKS", STOCKED_TRACKS - 1)
     stocked.sql("UPDATE items SET title = 'Other' WHERE id = 1")
     with pytest.raises(UserError, match=r"has 224 tracks.*supports up to 223"):
         open_index(lib)
@@ -267,8 +266,8 @@ def test_it_refuses_a_library_past_the_supported_size(stocked, lib, monkeypatch)
 
 def test_it_says_why_there_is_nothing_to_index(stocked, lib):
     stocked.sql("DELETE FROM item_attributes")
-    with pytest.raises(NothingAnalysedError, match="beet timbre"):
+    with pytest.raises(NoMusicError, match="beet timbre"):
         open_index(lib)
     stocked.sql("DELETE FROM items")
-    with pytest.raises(NothingAnalysedError, match="empty"):
+    with pytest.raises(NoMusicError, match="empty"):
         open_index(lib)

@@ -5,7 +5,7 @@ import pytest
 from beets.ui import UserError
 
 from beetsplug.timbre import m3u
-from beetsplug.timbre.atomic import replace_file
+from beetsplug.timbre.commands.common import write_output
 
 MUSIC = os.path.abspath("/music")  # noqa: PTH100
 SONG = os.path.join(MUSIC, "Café", "01 100%.mp3")  # noqa: PTH118
@@ -24,7 +24,7 @@ def scrambled(rng, pieces=PIECES, most=30):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_a_playlist_reads_the_same_however_it_was_saved(ending, encoding):
     lines = ["#EXTM3U", "", "#EXTINF:3,Café", "  é.mp3 ", "\t", "b.mp3"]
-    entries = m3u.parse(ending.join(lines).encode(encoding))
+    entries = m3u.parse(ending.join(lines).encode(encoding)).entries
     assert entries == [m3u.Entry("é.mp3", ("#EXTINF:3,Café",)), m3u.Entry("b.mp3")]
 
 
@@ -65,9 +65,9 @@ def test_what_is_no_playlist_is_refused_with_its_name_and_the_cause(tmp_path, da
 def test_any_bytes_parse_to_entries_that_survive_a_round_trip():
     rng = random.Random(0)
     for _ in range(3000):
-        entries = m3u.parse(scrambled(rng))
-        assert m3u.parse(m3u.render(entries, extended=True)) == entries
-        for entry in entries:
+        playlist = m3u.parse(scrambled(rng))
+        assert m3u.parse(m3u.render(playlist, extended=True)) == playlist
+        for entry in playlist.entries:
             assert all(map(os.path.isabs, m3u.readings(entry.location, [MUSIC])))
 
 
@@ -85,8 +85,10 @@ def test_any_name_and_title_make_one_entry_that_leads_to_the_file(style):
     for _ in range(2000):
         path = os.path.normpath(f"{MUSIC}/{os.fsdecode(scrambled(rng, most=5))}")
         info = m3u.info_line(1, os.fsdecode(scrambled(rng)))
-        data = m3u.render([m3u.Entry(style.location(1, path), (info,))], extended=True)
-        [entry] = m3u.parse(data)
+        data = m3u.render(
+            m3u.Playlist([m3u.Entry(style.location(1, path), (info,))]), extended=True
+        )
+        [entry] = m3u.parse(data).entries
         assert path in m3u.readings(entry.location, [MUSIC], style.prefix)
 
 
@@ -96,8 +98,8 @@ def test_a_failed_write_leaves_the_old_list_and_no_draft(tmp_path, monkeypatch):
         raise OSError(28, "No space left on device")
 
     file = tmp_path / "list.m3u"
-    replace_file(file, b"old\n", "the playlist")
+    write_output(file, b"old\n")
     monkeypatch.setattr(type(file), "write_bytes", full_disk)
     with pytest.raises(UserError, match="No space left"):
-        replace_file(file, b"new\n", "the playlist")
+        write_output(file, b"new\n")
     assert [(path, path.read_bytes()) for path in tmp_path.iterdir()] == [(file, b"old\n")]

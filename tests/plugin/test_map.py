@@ -5,14 +5,15 @@ import os
 import re
 import shutil
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from beets.ui import UserError
 from playwright.sync_api import expect, sync_playwright
 
-from beetsplug.timbre.library_map import drawing
-from beetsplug.timbre.library_map.page import render
+from beetsplug.timbre.library_map import render
+from beetsplug.timbre.service import library_map
 from tests.support.beet import Beet
 from tests.support.library import STOCKED_TRACKS
 
@@ -102,10 +103,10 @@ def test_search_play_copy_and_follow_a_neighbour(page, mapped):
 
     tracks = data_of(mapped.home / "map.html")
     rows = tracks["neighbors"][tracks["title"].index(SEED)]
-    [similar] = mapped.json("similar", "-n", 2 * drawing.NEIGHBORS, f"title:{SEED}")
+    [similar] = mapped.json("similar", "-n", 2 * library_map.NEIGHBORS, f"title:{SEED}")
     distances = {neighbor["id"]: neighbor["distance"] for neighbor in similar["neighbors"]}
     # Rounding can swap two that are almost equally near.
-    expected = pytest.approx(list(distances.values())[: drawing.NEIGHBORS], abs=1e-5)
+    expected = pytest.approx(list(distances.values())[: library_map.NEIGHBORS], abs=1e-5)
     assert [distances[tracks["id"][row]] for row in rows] == expected
     nearest = [tracks["title"][row] for row in rows]
     expect(page.locator("#neighbors b")).to_have_text(nearest)
@@ -182,12 +183,12 @@ def test_a_large_map_with_many_genres(browser, mapped, tmp_path):
 def test_a_query_picks_the_tracks_and_unmodelled_ones_are_counted(stocked):
     stocked.sql("DELETE FROM item_attributes WHERE key = 'timbre_model' AND entity_id = 1")
     result = stocked("timbre-map", "id:1..4", "-o", "new folder/map.html")
-    assert "Leaving out 1 track without a model" in result.stderr
+    assert "Skipping 1 track of the query without a model" in result.stderr
     tracks = data_of(stocked.home / "new folder" / "map.html")
     assert tracks["id"] == [2, 3, 4]
     assert [sorted(rows) for rows in tracks["neighbors"]] == [[1, 2], [0, 2], [0, 1]]
 
-    assert "no matching track has been" in stocked.error("timbre-map", "id:1", "-o", "map.html")
+    assert "run `beet timbre`" in stocked.error("timbre-map", "id:1", "-o", "map.html")
     assert "no track matches" in stocked.error("timbre-map", "nothing", "-o", "map.html")
     assert not (stocked.home / "map.html").exists()
 
@@ -210,7 +211,7 @@ def test_mistakes_get_one_sentence(beet, arguments, message):
     assert message in beet.error("timbre-map", *arguments)
 
 
-def test_too_many_tracks_are_refused_before_any_work(monkeypatch, tmp_path):
-    monkeypatch.setattr(drawing, "matching_ids", lambda *_: range(drawing.MAX_TRACKS + 1))
+def test_too_many_tracks_are_refused_before_any_work():
+    service = SimpleNamespace(matching=lambda query: range(library_map.MAX_TRACKS + 1))
     with pytest.raises(UserError, match="narrow these 150,001 with a query"):
-        drawing.write_map(None, [], tmp_path / "map.html")
+        library_map.library_map(service, [])

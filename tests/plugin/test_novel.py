@@ -152,7 +152,7 @@ def test_small_and_mostly_unanalysed_libraries_get_a_warning_or_a_sentence(stock
     result = stocked("novel", "--all")
     assert len(result.stdout.splitlines()) == 60
     assert "rough: only 60 of the library's 224 tracks" in result.stderr
-    assert "Left out 164 tracks" in result.stderr
+    assert "Skipping 164 tracks" in result.stderr
     assert "beet timbre" in stocked.error("novel", "--all", "id:100")
     stocked.sql("DELETE FROM items WHERE id > 60")
     assert "rough: there is too little" in stocked("novel", "--rescan").stderr

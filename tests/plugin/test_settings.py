@@ -20,7 +20,7 @@ def load(monkeypatch):
 
 def test_the_defaults_are_valid(load):
     loaded = load(settings.DEFAULTS)
-    assert dataclasses.asdict(loaded) == settings.DEFAULTS | {"threads": settings.cores()}
+    assert dataclasses.asdict(loaded) == settings.DEFAULTS
     assert load({"seconds": "all"}).seconds is None
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from beetsplug.timbre.playlists.songs import song_keys
+from beetsplug.timbre.service.songs import song_keys
 
 
 @pytest.mark.parametrize(

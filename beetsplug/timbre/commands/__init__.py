@@ -1,4 +1,7 @@
-"""One module per `beet` command: its options, and a late import of its work."""
+"""One module per `beet` command: it parses, calls the service, and prints.
+
+Every `beet` command imports these modules, so they import the service late.
+"""
 
 from beets.ui import Subcommand
 

@@ -1,18 +1,25 @@
 """`beet timbre-eval`: the papers' experiments on the user's own library."""
 
 from optparse import Values
+from pathlib import Path
 
 from beets.library import Library
 from beets.ui import Subcommand, UserError
 
-from beetsplug.timbre import settings
+from beetsplug.timbre.commands.common import (
+    check_output,
+    open_service,
+    refuse_together,
+    write_output,
+)
+from beetsplug.timbre.console import note
 
 SAMPLE = 1_000
 MIXTURE_SAMPLE = 300
 COMPLEXITY_SAMPLE = 100
 # The likelihood distance is taken between all pairs, so its time grows with the square.
 MAX_SAMPLE = 5_000
-_NOT_FOR_COMPLEXITY = "mixture", "distance", "folds", "output"
+_REQUESTED = "mixture", "distance", "folds"
 
 
 def command() -> Subcommand:
@@ -47,20 +54,35 @@ def command() -> Subcommand:
 
 def _run(lib: Library, options: Values, arguments: list[str]) -> None:
     _check(options)
-    from beetsplug.timbre.evaluation.experiments import run_balkema, run_flexer
-    from beetsplug.timbre.storage import database_errors
-    from mixcore.errors import TooFewTracksError
+    from beetsplug.timbre.commands import evaluation_report as report
+    from beetsplug.timbre.service import evaluation
 
-    usual = (
-        COMPLEXITY_SAMPLE if options.complexity else MIXTURE_SAMPLE if options.mixture else SAMPLE
-    )
-    options.ensure_value("sample", usual)
-    run = run_balkema if options.complexity else run_flexer
-    try:
-        with database_errors():
-            run(lib, arguments, options, settings.load())
-    except TooFewTracksError as error:
-        raise UserError(str(error)) from None
+    usual = MIXTURE_SAMPLE if options.mixture else SAMPLE
+    size = options.sample or (COMPLEXITY_SAMPLE if options.complexity else usual)
+    given = {name: value for name in _REQUESTED if (value := getattr(options, name))}
+    request = evaluation.Request(arguments, size, **given)
+    picture = None if options.output is None else _checked_picture(options.output)
+    with open_service(lib) as service:
+        if options.complexity:
+            return report.print_study(evaluation.balkema(service, request), as_json=options.json)
+        results = evaluation.flexer(service, request)
+    if not any("artist" in result.rates for result in results):
+        note("There are too few artists to split by artist.")
+    report.print_results(results, service.settings.false_alarms, as_json=options.json)
+    if picture:
+        write_output(picture, report.draw_curves(results, picture.suffix[1:].lower()))
+        note(f"Drew the ROC curves to {picture}")
+    return None
+
+
+def _checked_picture(name: str) -> Path:
+    path = Path(name).expanduser()
+    if path.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise UserError(f"cannot draw to {name}: the name must end in .png, .svg or .pdf")
+    if not path.parent.is_dir():
+        raise UserError(f"cannot draw to {name}: there is no folder {path.parent}")
+    check_output(path, "such a picture", [path.suffix.lower()])
+    return path
 
 
 def _check(options: Values) -> None:
@@ -70,6 +92,4 @@ def _check(options: Values) -> None:
         raise UserError("--folds must be from 2 to 20")
     if options.mixture and options.distance == "default":
         raise UserError("--mixture compares by the likelihood, not by --distance default")
-    for name in _NOT_FOR_COMPLEXITY:
-        if options.complexity and getattr(options, name) is not None:
-            raise UserError(f"--complexity does not go with --{name}")
+    refuse_together(options, "complexity", [*_REQUESTED, "output"])

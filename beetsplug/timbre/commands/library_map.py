@@ -6,6 +6,10 @@ from pathlib import Path
 from beets.library import Library
 from beets.ui import Subcommand, UserError
 
+from beetsplug.timbre.commands.common import check_output, open_service, write_output
+from beetsplug.timbre.console import note
+from beetsplug.timbre.reporting import plural
+
 
 def command() -> Subcommand:
     timbre_map = Subcommand("timbre-map", help="write a map of the library's sound as a web page")
@@ -19,8 +23,12 @@ def _run(lib: Library, options: Values, query: list[str]) -> None:
     if not options.output:
         raise UserError("name the file to write, as in `beet timbre-map -o map.html`")
 
-    from beetsplug.timbre.library_map.drawing import write_map
-    from beetsplug.timbre.storage import database_errors
+    from beetsplug.timbre.library_map import render
+    from beetsplug.timbre.service.library_map import library_map
 
-    with database_errors():
-        write_map(lib, query, Path(options.output).expanduser())
+    file = Path(options.output).expanduser()
+    check_output(file, "an HTML file", [".html", ".htm"])
+    with open_service(lib) as service:
+        tracks = library_map(service, query)
+    write_output(file, render(tracks, " ".join(query)).encode())
+    note(f"Wrote a map of {plural(len(tracks['id']), 'track')} to {file}")

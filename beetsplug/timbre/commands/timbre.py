@@ -1,12 +1,20 @@
 """`beet timbre`: model the tracks that lack a current model."""
 
 from optparse import Values
+from typing import TYPE_CHECKING
 
-from beets.library import Library
+from beets import ui, util
+from beets.library import Album, Item, Library
 from beets.ui import Subcommand, UserError
 
 from beetsplug.timbre import settings
-from beetsplug.timbre.console import note
+from beetsplug.timbre.commands.common import open_service
+from beetsplug.timbre.console import note, one_line
+from beetsplug.timbre.reporting import plural
+from beetsplug.timbre.store.matching import load
+
+if TYPE_CHECKING:
+    from beetsplug.timbre.service import Service
 
 
 def command() -> Subcommand:
@@ -29,19 +37,79 @@ def _run(lib: Library, options: Values, query: list[str]) -> None:
         raise UserError(f"{' and '.join(modes)} cannot be combined")
     if options.threads is not None and not 0 <= options.threads <= settings.MAX_THREADS:
         raise UserError(f"--threads must be from 0 (all cores) to {settings.MAX_THREADS}")
-    chosen = settings.load(threads=options.threads)
-
-    from beetsplug.timbre.modelling import forget, model, status
-    from beetsplug.timbre.selection import matching_ids
-    from beetsplug.timbre.storage import database_errors
-
-    with database_errors():
-        ids = matching_ids(lib, query)
-        if not ids:
+    with open_service(lib, threads=options.threads) as service:
+        if not (ids := service.matching(query)):
             note("no track matches the query" if query else "the library is empty")
         elif options.status:
-            status.report(lib, ids)
+            _status(service, ids)
         elif options.forget:
-            forget.forget(lib, ids, pretend=options.pretend, ask=not options.yes)
+            _forget(service, ids, options)
         else:
-            model.model_tracks(lib, ids, chosen, force=options.force, pretend=options.pretend)
+            _analyse(service, ids, options)
+
+
+def _analyse(service: "Service", ids: list[int], options: Values) -> None:
+    from beetsplug.timbre.service import analysis
+    from beetsplug.timbre.service.records import State
+    from mixcore.worker import Origin
+
+    work = analysis.survey(service, ids, force=bool(options.force))
+    if options.pretend:
+        for item in load(service.store, work.due):
+            ui.print_(format(item))
+        return note(f"{plural(len(work.due), 'track')} would be analysed or checked")
+    try:
+        analysis.analyse(service, work)
+    except (KeyboardInterrupt, UserError):
+        done = work.modelled.total() + work.failed
+        note(f"Stopped after {done:,} of {len(work.due):,}; run `beet timbre` to go on.")
+        raise
+    others = {
+        "read from tags": work.modelled[Origin.TAG],
+        "up to date": work.modelled[Origin.KNOWN] + work.skipped[State.CURRENT],
+        "with a model but no file": work.skipped[State.AWAY],
+        "left out after an earlier failure": work.skipped[State.FAILED],
+    }
+    counts = [f"{work.modelled[Origin.ANALYSIS]:,} analysed", f"{work.failed:,} failed"]
+    counts += [f"{count:,} {what}" for what, count in others.items() if count]
+    note(f"{plural(len(ids), 'track')}: {', '.join(counts)}")
+    analysis.score(service, work)
+    # A file that is still missing must not fail every nightly run on a healthy library.
+    is_routine = work.failed_as_before == work.failed and work.skipped[State.CURRENT]
+    if work.failed and not work.modelled and not is_routine:
+        raise UserError("no track could be analysed")
+    return None
+
+
+def _status(service: "Service", ids: list[int]) -> None:
+    from beetsplug.timbre.service import analysis
+    from beetsplug.timbre.service.records import State
+
+    states, failures = analysis.status(service, ids)
+    modelled = states[State.CURRENT] + states[State.UNCHECKED] + states[State.AWAY]
+    ui.print_(
+        f"{plural(states.total(), 'track')}: {modelled:,} modelled,"
+        f" {states[State.WANTING]:,} not analysed, {states[State.FAILED]:,} failed"
+    )
+    if count := states[State.UNCHECKED]:
+        ui.print_(f"{plural(count, 'file')} changed since the analysis; `beet timbre` checks that")
+    if count := states[State.AWAY]:
+        ui.print_(f"{plural(count, 'file')} with a model cannot be found")
+    for record, is_retried in failures:
+        retry = " (will be tried again)" if is_retried else ""
+        ui.print_(one_line(f"{util.displayable_path(record.path)}: {record.error}{retry}"))
+
+
+def _forget(service: "Service", ids: list[int], options: Values) -> None:
+    from beetsplug.timbre.service import analysis
+
+    owners = analysis.with_our_fields(service, ids)
+    what = f"the models, scores and flags of {plural(len(owners[Item]), 'track')}"
+    what += f" and {plural(len(owners[Album]), 'album')}" if owners[Album] else ""
+    if not any(owners.values()):
+        note("there is nothing to forget")
+    elif options.pretend:
+        note(f"{what} would be removed")
+    elif options.yes or ui.input_yn(f"Really remove {what} (y/n)?", require=True):
+        analysis.forget(service, owners)
+        note(f"Removed {what}.")

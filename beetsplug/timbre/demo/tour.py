@@ -10,7 +10,7 @@ from pathlib import Path
 
 import yaml
 
-from beetsplug.timbre.console import progress
+from beetsplug.timbre.console import Console
 from beetsplug.timbre.demo.music import (
     ARTISTS_PER_STYLE,
     FOREIGN_STYLE,
@@ -51,10 +51,10 @@ class Beet:
         """Print the command and its output. An import's list of folders becomes a counter."""
         print(f"$ {shlex.join(['beet', *arguments])}", flush=True)
         lines = []
-        with progress(description="Working", unit=" albums") as counter:
+        with Console().counter("Albums", 0) as advance:
             for line in self.run(*arguments):
                 if arguments[0] == "import" and Path(line).is_absolute():
-                    counter.update()
+                    advance(1)
                 else:
                     lines.append(line)
         print(*lines, sep="\n", flush=True)

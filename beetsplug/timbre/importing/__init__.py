@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 from beets.ui import UserError
 
 from beetsplug.timbre import settings
-from beetsplug.timbre.console import log, note
+from beetsplug.timbre.console import Console, note
+from beetsplug.timbre.reporting import log
 
 if TYPE_CHECKING:
     from beets.importer import ImportSession, ImportTask
@@ -49,8 +50,9 @@ class _Hooks:
         with self._harmless():
             if settings.value_of("auto") and not session.config["pretend"]:
                 from beetsplug.timbre.importing.run import Run
+                from beetsplug.timbre.service import Service
 
-                self._run = Run(session, settings.load())
+                self._run = Run(session, Service(session.lib, settings.load(), Console()))
 
     def created(self, task: ImportTask) -> None:
         with self._harmless():

@@ -1,98 +1,226 @@
-"""The library's tracks as points in its learned space: a cache that keeps itself up to date."""
+"""The library's tracks under what has been learned from them: a cache that keeps itself current."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Generic, TypeVar
 
 import numpy as np
-from beets.library import Library
 from beets.ui import UserError
 
-from beetsplug.timbre.console import note, plural
-from beetsplug.timbre.index.catalog import Catalog, find_rows, read_catalog
-from beetsplug.timbre.index.models import read_models
-from beetsplug.timbre.index.placement import Recipe, cached_placement
+from beetsplug.timbre import fields
+from beetsplug.timbre.index.cache import Arrays, Cache
+from beetsplug.timbre.index.tracks import Tracks, find_rows
+from beetsplug.timbre.reporting import Reporter
+from beetsplug.timbre.store.database import Store
 from mixcore.arrays import Floats, Ints, Mask
-from mixcore.errors import TooFewTracksError
+from mixcore.descriptors import DESCRIPTORS, Description, read_description, vectors_of
+from mixcore.errors import MixcoreError, TooFewTracksError
+from mixcore.mixture.gaussian import Mixture
+from mixcore.novelty.detector import Detector
+from mixcore.sampling import spread_sample
 from mixcore.space import Space
 from mixcore.tags import Tags
 
-__all__ = ["Index", "NothingAnalysedError", "open_index", "read_models"]
+# A transform is fitted again once this share of its training tracks has come, gone or had its
+# artist or genre edited. Small libraries, for which fitting is cheap, never wait.
+REFIT_SHARE = 0.1
+SMALL_LIBRARY = 150
+_BATCH = 2_000
 
-_SPACE = Recipe[Space](
-    "points",
-    fit=lambda vectors, sample: Space.fit(vectors, sample.tags),
-    place=Space.place,
-    from_arrays=Space.from_arrays,
-)
+T = TypeVar("T", Space, Detector)
 
 
-class NothingAnalysedError(UserError):
-    """No track of the library has a valid model."""
+class NoMusicError(UserError):
+    """The music that a request needs is not in the library, or has no model."""
 
-    def __init__(self, library_size: int) -> None:
-        super().__init__(
-            "no track has been analysed yet; run `beet timbre` first"
-            if library_size
-            else "the library is empty; import some music first"
-        )
+    @classmethod
+    def in_library(cls, tracks: Tracks) -> "NoMusicError":
+        if tracks.library_size:
+            return cls("no track has been analysed yet; run `beet timbre` first")
+        return cls("the library is empty; import some music first")
 
 
 @dataclass(frozen=True)
+class Placed(Generic[T]):
+    """The tracks whose model is valid, each with its row under a transform. It never changes."""
+
+    tracks: Tracks
+    transform: T
+    rows: Floats
+    trained_on: Ints  # The `training_keys` at the time of the fit.
+
+
+@dataclass(frozen=True)
+class _Recipe(Generic[T]):
+    name: str
+    kind: type[T]
+    fit: Callable[[Floats, Tracks], T]
+    place: Callable[[T, Floats, Tags], Floats]
+
+
+_SPACE = _Recipe("points", Space, lambda vectors, of: Space.fit(vectors, of.tags), Space.place)
+_DETECTOR = _Recipe(
+    "novelty",
+    Detector,
+    lambda vectors, of: Detector.fit(vectors, of.tags, ~of.accepted),
+    lambda detector, vectors, tags: detector.place(vectors),
+)
+
+
 class Index:
-    """One row per track with a valid model, in order of id."""
+    """Safe to share between threads. Each call answers for the library as it is then.
 
-    catalog: Catalog
-    points: Floats
-    space: Space
+    With `in_background`, a new fit is made in a thread while the old one goes on answering.
+    """
 
-    @property
-    def ids(self) -> Ints:
-        return self.catalog.ids
+    def __init__(self, store: Store, reporter: Reporter, *, in_background: bool = False) -> None:
+        self._store, self._reporter, self._in_background = store, reporter, in_background
+        self._cache = Cache(store.file)
+        self._lock, self._fitting = threading.RLock(), threading.Lock()
+        self._scanned: tuple[object, Tracks] | None = None
+        self._placed: dict[str, tuple[Tracks | None, Placed[Any]]] = {}
 
-    @property
-    def tags(self) -> Tags:
-        """The album label is the album's id, and UNKNOWN for a singleton."""
-        return self.catalog.tags
+    def tracks(self) -> Tracks:
+        """The tracks that seem to have a model. Whether it is valid shows when they are placed."""
+        with self._lock:
+            version = self._store.version()
+            if self._scanned is None or self._scanned[0] != version:
+                self._scanned = version, self._read_tracks()
+            return self._scanned[1]
 
-    @property
-    def flagged(self) -> Mask:
-        return self.catalog.flagged
+    def space(self) -> Placed[Space]:
+        """The points by which tracks are compared. Raises NoMusicError."""
+        return self._current(_SPACE, lambda tracks: tracks, SMALL_LIBRARY)
 
-    @property
-    def library_size(self) -> int:
-        """With the tracks that have no model."""
-        return self.catalog.library_size
+    def detector(self, exact_up_to: int = SMALL_LIBRARY) -> Placed[Detector]:
+        """The detector of all that is not flagged. Raises NoMusicError or TooFewTracksError.
 
-    def __len__(self) -> int:
-        return len(self.ids)
+        With at most `exact_up_to` training tracks, any change among them brings a new fit.
+        """
+        return self._current(_DETECTOR, lambda tracks: tracks[~tracks.flagged], exact_up_to)
 
-    def find(self, item_ids: Iterable[int]) -> Ints:
-        """The row of each track, or -1 where it has no valid model."""
-        return find_rows(self.ids, np.fromiter(item_ids, np.int64))
+    def detector_of(self, tracks: Tracks, training: Mask) -> Placed[Detector]:
+        """A detector of some of the tracks, which is not kept."""
+        return self._fit(_DETECTOR, tracks, tracks[training])
 
-    def rows(self, item_ids: Iterable[int]) -> Ints:
-        """The rows of those tracks that have a valid model, in the order given."""
-        rows = self.find(item_ids)
-        return rows[rows >= 0]
+    def descriptions(self, ids: Iterable[int]) -> dict[int, Description]:
+        """What is stored for those of the tracks whose model is valid, by id."""
+        rows = self._store.read(ids, *(descriptor.name for descriptor in DESCRIPTORS))
+        found = ((row.id, read_description(row._asdict())) for row in rows)
+        return {id_: description for id_, description in found if description}
 
-    def rows_of_matches(self, item_ids: Sequence[int]) -> Ints:
-        """The `rows` of a query's matches. Says how many have none, or raises UserError."""
-        if not item_ids:
-            raise UserError("no track matches the query")
-        rows = self.rows(item_ids)
-        if not len(rows):
-            raise UserError("no matching track has been analysed; run `beet timbre` first")
-        if len(rows) < len(item_ids):
-            note(f"Leaving out {plural(len(item_ids) - len(rows), 'track')} without a model.")
-        return rows
+    def complete_descriptions(self, ids: Ints) -> list[Description]:
+        """The description of each of these placed tracks, in order."""
+        found = self.descriptions(ids)
+        if lost := next((id_ for id_ in ids if id_ not in found), None):
+            raise UserError(f"the model of track id {lost} is gone or damaged; run `beet timbre`")
+        return [found[id_] for id_ in ids]
+
+    def mixtures(self, ids: Ints) -> list[Mixture]:
+        return [found[fields.MODEL].mixture for found in self.complete_descriptions(ids)]
+
+    def _read_tracks(self) -> Tracks:
+        # Taken before the scan, so that a write in between makes the next reader scan again.
+        state = self._store.file_state()
+        if state and (cached := self._cache.load("catalog")) and cached["state"] == state:
+            return Tracks.from_arrays(cached)
+        tracks = Tracks.scan(self._store)
+        if state and len(tracks):
+            self._cache.save("catalog", {"state": state, **tracks.to_arrays()})
+        return tracks
+
+    def _current(
+        self, recipe: _Recipe[T], training_of: Callable[[Tracks], Tracks], exact_up_to: int
+    ) -> Placed[T]:
+        with self._lock:
+            tracks = self.tracks()
+            made_for, placed = self._placed.get(recipe.name, (None, None))
+            if placed and made_for is tracks and exact_up_to == SMALL_LIBRARY:
+                return placed
+            training = training_of(tracks)
+            placed = self._load(recipe) or placed  # Another process may have done the work.
+            is_due = not placed or _has_drifted(placed.trained_on, training, exact_up_to)
+            if placed and (self._in_background or not is_due):
+                placed = self._update(recipe, placed, tracks, keep=not is_due)
+                if is_due and self._fitting.acquire(blocking=False):
+                    work = recipe, tracks, training
+                    threading.Thread(target=self._refit, args=work, daemon=True).start()
+            else:
+                placed = None  # Frees the old rows before the new ones are made.
+                with self._fitting:
+                    placed = self._save(recipe, self._fit(recipe, tracks, training))
+            if not len(placed.tracks):
+                raise NoMusicError.in_library(tracks)
+            self._placed[recipe.name] = tracks, placed
+            return placed
+
+    def _refit(self, recipe: _Recipe[T], tracks: Tracks, training: Tracks) -> None:
+        try:
+            placed = self._save(recipe, self._fit(recipe, tracks, training))
+        except (UserError, MixcoreError) as error:
+            return self._reporter.warn(f"timbre: the index was not fitted again: {error}")
+        finally:
+            self._fitting.release()
+        with self._lock:
+            self._placed[recipe.name] = None, placed
+        return None
+
+    def _fit(self, recipe: _Recipe[T], tracks: Tracks, training: Tracks) -> Placed[T]:
+        if len(tracks) and not len(training):
+            raise TooFewTracksError("there is no analysed music to compare with")
+        if not (parts := list(self._vectors(training.ids[spread_sample(training.tags)]))):
+            raise NoMusicError.in_library(tracks)
+        ids, vectors = map(np.concatenate, zip(*parts, strict=True))
+        del parts
+        sample = training[training.rows_of(ids)]
+        transform = recipe.fit(vectors, sample)
+        rows = recipe.place(transform, vectors, sample.tags)
+        del vectors
+        return self._update(recipe, Placed(sample, transform, rows, training.training_keys), tracks)
+
+    def _update(
+        self, recipe: _Recipe[T], old: Placed[T], tracks: Tracks, *, keep: bool = False
+    ) -> Placed[T]:
+        """Take over the rows that still hold, and place the other tracks."""
+        keys = tracks.placing_keys
+        if np.array_equal(old.tracks.placing_keys, keys):
+            return replace(old, tracks=tracks)
+        sources = old.tracks.find(tracks.ids)
+        done = (sources >= 0) & (old.tracks.placing_keys[sources] == keys)
+        rows, unchanged = old.rows[sources], done.sum()
+        for ids, vectors in self._vectors(tracks.ids[~done]):
+            at = tracks.rows_of(ids)
+            rows[at], done[at] = recipe.place(old.transform, vectors, tracks.tags[at]), True
+        new = replace(old, tracks=tracks[done], rows=rows if done.all() else rows[done])
+        # Tracks with a damaged model are tried each time, which is no reason to write the cache.
+        differs = not done.sum() == unchanged == len(old.tracks)
+        return self._save(recipe, new) if keep and differs and done.any() else new
+
+    def _vectors(self, ids: Ints) -> Iterator[tuple[Ints, Floats]]:
+        """The ids and vectors of those tracks whose model is valid, a batch at a time."""
+        starts = range(0, len(ids), _BATCH)
+        for start in self._reporter.progress(starts, "Indexing") if len(starts) > 1 else starts:
+            if found := self.descriptions(ids[start : start + _BATCH]):
+                yield np.array(list(found)), vectors_of(list(found.values()))
+
+    def _save(self, recipe: _Recipe[T], placed: Placed[T]) -> Placed[T]:
+        fitted = {f"fit.{name}": array for name, array in placed.transform.to_arrays().items()}
+        own = {"rows": placed.rows, "trained_on": placed.trained_on}
+        self._cache.save(recipe.name, own | placed.tracks.to_arrays() | fitted)
+        return placed
+
+    def _load(self, recipe: _Recipe[T]) -> Placed[T] | None:
+        if not (arrays := self._cache.load(recipe.name)):
+            return None
+        fitted: Arrays = {name[4:]: arrays[name] for name in arrays if name.startswith("fit.")}
+        transform = recipe.kind.from_arrays(fitted)
+        return Placed(Tracks.from_arrays(arrays), transform, arrays["rows"], arrays["trained_on"])
 
 
-def open_index(lib: Library) -> Index:
-    """The index of the library as it is now. Raises NothingAnalysedError."""
-    catalog = read_catalog(lib)
-    try:
-        placement = cached_placement(lib, _SPACE, catalog, catalog)
-    except TooFewTracksError:
-        raise NothingAnalysedError(catalog.library_size) from None
-    valid = catalog[find_rows(catalog.ids, placement.ids)]
-    return Index(valid, placement.rows, placement.transform)
+def _has_drifted(then: Ints, training: Tracks, exact_up_to: int) -> bool:
+    now = training.training_keys
+    if np.array_equal(then, now):
+        return False
+    come, gone = (find_rows(then, now) < 0).sum(), (find_rows(now, then) < 0).sum()
+    return len(now) <= exact_up_to or bool(max(come, gone) >= REFIT_SHARE * len(then))

@@ -1,1 +1,0 @@
-"""Novelty in a beets library: judging music, saying why, and the review inbox."""

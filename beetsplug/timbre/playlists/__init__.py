@@ -1,1 +1,0 @@
-"""The work of `beet similar`, `beet simplaylist` and `sounds_like:`."""

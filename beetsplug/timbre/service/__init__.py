@@ -1,0 +1,59 @@
+"""What the plugin can do. Each module takes a Service and a typed request, and returns data."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from beets.dbcore import InvalidQueryError
+from beets.library import Item, Library
+from beets.ui import UserError
+
+from beetsplug.timbre.index import Index, NoMusicError
+from beetsplug.timbre.index.tracks import Tracks
+from beetsplug.timbre.reporting import Reporter, plural
+from beetsplug.timbre.settings import Settings
+from beetsplug.timbre.store.database import Kind, Store
+from beetsplug.timbre.store.matching import Terms, matching_ids
+from mixcore.arrays import Ints
+
+
+class Service:
+    """One library. A long-running process holds one, in as many threads as it likes."""
+
+    def __init__(
+        self, lib: Library, settings: Settings, reporter: Reporter, *, long_running: bool = False
+    ) -> None:
+        self.settings, self.reporter = settings, reporter
+        self.store = Store(lib, reporter)
+        self.index = Index(self.store, reporter, in_background=long_running)
+
+    def matching(self, terms: Terms, kind: Kind = Item) -> list[int]:
+        """The ids of a query's matches, ascending."""
+        return matching_ids(self.store, terms, kind)
+
+    def excluded(self) -> list[int]:
+        """The tracks that the `exclude` setting keeps out of every list."""
+        try:
+            return self.matching(self.settings.exclude) if self.settings.exclude.strip() else []
+        except InvalidQueryError as error:
+            raise UserError(f"the setting timbre.exclude is not a valid query: {error}") from None
+
+    def refresh(self) -> None:
+        """Bring the index up to date now, so that the next query need not."""
+        with suppress(NoMusicError):
+            self.index.space()
+
+    def modelled_rows(self, tracks: Tracks, ids: Sequence[int], what: str = "the query") -> Ints:
+        """The rows of those of the tracks that have a model."""
+        rows = tracks.rows_of(ids)
+        self.check_modelled(len(rows), len(ids), what)
+        return rows
+
+    def check_modelled(self, modelled: int, matched: int, what: str, noun: str = "track") -> None:
+        """Raise NoMusicError if none of what is named can be used, and warn if only some can."""
+        if not matched:
+            raise NoMusicError(f"no {noun} matches {what}")
+        if not modelled:
+            raise NoMusicError(f"no {noun} that matches {what} has a model; run `beet timbre`")
+        if modelled < matched:
+            skipped = plural(matched - modelled, noun)
+            self.reporter.warn(f"Skipping {skipped} of {what} without a model; run `beet timbre`.")

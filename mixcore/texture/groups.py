@@ -1,5 +1,7 @@
 """The layout of a texture vector. It is part of the stored model format."""
 
+from itertools import accumulate
+
 # Each group of statistics and its length, in stored order.
 GROUP_SIZES = {
     "band_modulation": 66,
@@ -22,3 +24,5 @@ GROUP_SIZES = {
     "harmony": 35,
 }
 TEXTURE_LENGTH = sum(GROUP_SIZES.values())
+_ENDS = dict(zip(GROUP_SIZES, accumulate(GROUP_SIZES.values()), strict=True))
+GROUP_SLICES = {name: slice(end - GROUP_SIZES[name], end) for name, end in _ENDS.items()}

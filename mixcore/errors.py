@@ -19,3 +19,7 @@ class ModelError(MixcoreError):
 
 class TooFewTracksError(MixcoreError):
     """There is too little music to answer the question."""
+
+
+class WeightsError(MixcoreError):
+    """The pretrained network's weights cannot be had."""

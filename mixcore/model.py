@@ -1,8 +1,6 @@
 """One track's model and its text format, which docs/model-format.md specifies."""
 
-import base64
 import struct
-import zlib
 from dataclasses import dataclass
 from functools import cache
 from typing import Self
@@ -10,15 +8,17 @@ from typing import Self
 import numpy as np
 
 from mixcore.arrays import Floats, Ints
+from mixcore.envelope import CHECKSUM_LENGTH, Envelope
 from mixcore.errors import ModelError
 from mixcore.mixture.gaussian import MAX_COMPONENTS, Mixture
 from mixcore.texture.groups import GROUP_SIZES
 
 PREFIX = "tm1."
 # The prefix and the checksum.
-HEAD_LENGTH = len(PREFIX) + 8
+HEAD_LENGTH = len(PREFIX) + CHECKSUM_LENGTH
 MAX_LENGTH = 4_000
 DIMENSIONS = 20
+_ENVELOPE = Envelope(PREFIX, "model", MAX_LENGTH)
 _HEADER = struct.Struct("<I8sB")
 _BITS = 6
 _LEVELS = 2**_BITS - 1
@@ -53,12 +53,14 @@ class TrackModel:
         values = np.concatenate([logs, mixture.means.T.ravel(), self.texture])
         header = _HEADER.pack(round(100 * fingerprint.duration), fingerprint.digest, len(mixture))
         payload = header + _quantize(values, _run_lengths(len(mixture)))
-        return _head(payload) + base64.b64encode(payload).decode()
+        return _ENVELOPE.to_text(payload)
 
     @classmethod
     def from_text(cls, text: str) -> Self:
         """Read what `to_text` wrote. Anything else raises ModelError."""
-        payload = _payload(text)
+        payload = _ENVELOPE.from_text(text)
+        if len(payload) < _HEADER.size:
+            raise ModelError("the model has the wrong length")
         centiseconds, digest, count = _HEADER.unpack_from(payload)
         if not 1 <= count <= MAX_COMPONENTS:
             raise ModelError("the model has an impossible number of components")
@@ -73,22 +75,6 @@ class TrackModel:
             variances=sizes[count:].reshape(count, DIMENSIONS),
         )
         return cls(mixture, values[texture_at:], Fingerprint(centiseconds / 100, digest))
-
-
-def _head(payload: bytes) -> str:
-    return f"{PREFIX}{zlib.crc32(payload):08x}"
-
-
-def _payload(text: str) -> bytes:
-    if len(text) > MAX_LENGTH or not text.startswith(PREFIX):
-        raise ModelError("not a model of this version")
-    try:
-        payload = base64.b64decode(text[HEAD_LENGTH:], validate=True)
-    except ValueError as error:
-        raise ModelError("the model is damaged") from error
-    if len(payload) < _HEADER.size or _head(payload) != text[:HEAD_LENGTH]:
-        raise ModelError("the model is damaged")
-    return payload
 
 
 @cache

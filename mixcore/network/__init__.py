@@ -1,0 +1,1 @@
+"""The pretrained network `MSD_musicnn`, by Pons and Serra (2019), run without TensorFlow."""

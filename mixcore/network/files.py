@@ -6,8 +6,8 @@ Importing this is cheap, so any command can ask whether the download is there.
 import hashlib
 import os
 import zipfile
-import zlib
 from pathlib import Path
+from typing import IO
 
 from platformdirs import user_data_path
 
@@ -28,16 +28,16 @@ TIMEOUT_SECONDS = 30
 def read_weights(source: str | os.PathLike[str]) -> bytes:
     """The checked bytes of the weights. Raises WeightsError.
 
-    The source is musicnn's wheel, the model's folder, or a folder one or two levels above that.
+    The source is musicnn's wheel, the weights' file, its folder, or one of the two above that.
     """
     try:
-        with _find(Path(source)).open("rb") as file:
+        with _open(Path(source)) as file:
             data = file.read(SIZE + 1)
-    except FileNotFoundError as error:
+    except (FileNotFoundError, KeyError) as error:
         raise WeightsError(f"there are no weights of MSD_musicnn in {source}") from error
-    except OSError as error:
-        raise WeightsError(f"cannot read the weights in {source}: {error.strerror}") from error
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+    except Exception as error:  # A damaged archive raises errors of many kinds.
+        if isinstance(error, OSError) and error.strerror:
+            raise WeightsError(f"cannot read the weights in {source}: {error.strerror}") from error
         raise WeightsError(f"{source} is damaged, or is not musicnn's wheel") from error
     if hashlib.sha256(data).hexdigest() != SHA256:
         raise WeightsError(f"the weights in {source} are damaged, or are not those of MSD_musicnn")
@@ -83,11 +83,12 @@ def _download_path() -> Path:
     return user_data_path("beets-timbre", appauthor=False) / MEMBER
 
 
-def _find(source: Path) -> Path | zipfile.Path:
-    if source.is_file():
-        return zipfile.Path(source, MEMBER)
+def _open(source: Path) -> IO[bytes]:
     parts = Path(MEMBER).parts
-    for depth in range(1, len(parts) + 1):
-        if (file := source.joinpath(*parts[-depth:])).is_file():
-            return file
+    if source.is_file() and source.name != parts[-1]:
+        with zipfile.ZipFile(source) as wheel:
+            return wheel.open(MEMBER)
+    for depth in range(len(parts) + 1):
+        if (file := source.joinpath(*parts[depth:])).is_file():
+            return file.open("rb")
     raise FileNotFoundError(source)

@@ -6,6 +6,7 @@ from scipy import fft, ndimage
 from mixcore.arrays import Floats
 from mixcore.features import N_MELS
 from mixcore.texture.statistics import (
+    at_lags,
     average,
     change,
     modulation_power,
@@ -59,7 +60,7 @@ def _attack_shape(loudness: Floats, onsets: Floats) -> Floats:
 
 def _meter(recurrence: Floats) -> Floats:
     """The beat's length, and how onsets recur at its fractions and multiples."""
-    found = _at_lags(recurrence, _BEATS[:, None] * _BEAT_MULTIPLES)
+    found = at_lags(recurrence, _BEATS[:, None] * _BEAT_MULTIPLES)
     salience = found.mean(axis=0) @ _BEAT_VOTES * _BEAT_PRIOR
     # A soft choice, so that a faint change of the sound cannot flip the beat.
     weights = np.exp(60 * (salience - salience.max()))
@@ -75,11 +76,5 @@ def _pulse_spectrum(loudness: Floats) -> Floats:
 
 def _scale_transform(recurrence: Floats) -> Floats:
     """The pattern of recurrences whatever the tempo: on a log axis, tempo is only a shift."""
-    warped = _at_lags(recurrence, _LOG_LAGS) * np.sqrt(_LOG_LAGS)
+    warped = at_lags(recurrence, _LOG_LAGS) * np.sqrt(_LOG_LAGS)
     return soft_log(pooled(np.abs(fft.rfft(warped))[:, :64], 16), 0.5)
-
-
-def _at_lags(recurrence: Floats, lags: Floats) -> Floats:
-    """Interpolate. The lags are evenly spaced, so this is far quicker than np.interp's search."""
-    whole = lags.astype(int)
-    return recurrence.take(whole, axis=1) + np.diff(recurrence).take(whole, axis=1) * (lags - whole)

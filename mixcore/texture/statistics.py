@@ -54,6 +54,12 @@ def run_means(edges: tuple[int, ...], width: int) -> Floats:
     return (inside / inside.sum(axis=0)).astype(np.float32)
 
 
+def at_lags(recurrence: Floats, lags: Floats) -> Floats:
+    """Interpolate along the last axis, far quicker than np.interp, which searches."""
+    whole = lags.astype(int)
+    return recurrence.take(whole, -1) + np.diff(recurrence).take(whole, -1) * (lags - whole)
+
+
 def modulation_power(series: Floats) -> Floats:
     """The power spectrum of each column's movement, shape (rates, columns)."""
     tapered = centered(series).T * _taper(len(series))

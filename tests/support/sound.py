@@ -30,6 +30,19 @@ def music(seconds, *, seed=0, rate=SAMPLE_RATE):
     return soxr.resample(_notes(seconds, seed), SAMPLE_RATE, rate)
 
 
+def drums(bpm, seconds):
+    """A rock beat: bass drum and snare in turn on the beats, and a hi-hat on the eighths."""
+    beats = np.arange(round(seconds * SAMPLE_RATE)) / SAMPLE_RATE * bpm / 60
+    noise = np.random.default_rng(0).normal(size=len(beats) + 1)
+    kick, snare, hat = (60 / bpm * since for since in (beats % 2, (beats + 1) % 2, beats % 0.5))
+    kit = (
+        4 * np.sin(2 * np.pi * 60 * kick) * np.exp(-15 * kick)
+        + (noise[1:] + noise[:-1]) * np.exp(-20 * snare)
+        + 0.2 * np.diff(noise) * np.exp(-50 * hat)
+    )
+    return (0.1 * (kit + 0.03 * noise[1:])).astype(np.float32)
+
+
 def silence(seconds, *, rate=SAMPLE_RATE):
     return np.zeros(round(seconds * rate), np.float32)
 

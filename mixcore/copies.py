@@ -17,8 +17,8 @@ MAX_DURATION_GAP = 4.5
 _MAX_LAG_SECONDS = 2.3
 _LAGS_PER_STEP = 8
 # Set on real music: about 99% of copies are within each of these limits.
-_MAX_SUMMARY_DISTANCE = 17
-_MAX_MISMATCH = 0.045
+_MAX_SUMMARY_DISTANCE = 19
+_MAX_MISMATCH = 0.05
 # A contour that varies less than this is flat, and two flat ones agree on nothing.
 _FLAT = 0.003
 # The variance that rounding to four bits adds to a contour, as a share of its own.

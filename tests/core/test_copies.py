@@ -57,8 +57,8 @@ def made_up(contours, duration=200.0, summary=0.0):
 def test_a_quieter_padded_and_encoded_copy_is_found(tmp_path, seconds, before, after, name, codec):
     sound = synthesise("folk", seconds=seconds)
     padded = np.concatenate([silence(before), sound / 4, silence(after)])
-    resampled = soxr.resample(padded, SAMPLE_RATE, 24_000)
-    copy = of_file(encode(tmp_path / name, codec, resampled, 24_000, bit_rate=48_000))
+    resampled = soxr.resample(padded, SAMPLE_RATE, 48_000)
+    copy = of_file(encode(tmp_path / name, codec, resampled, 48_000, bit_rate=96_000))
     original = of_file(write(tmp_path / "a.wav", sound))
     assert same_recording(original, copy)
     assert same_recording(copy, original)

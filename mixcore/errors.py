@@ -23,3 +23,7 @@ class TagError(MixcoreError):
 
 class TooFewTracksError(MixcoreError):
     """There is too little music to answer the question."""
+
+
+class WeightsError(MixcoreError):
+    """The pretrained network's weights cannot be had."""

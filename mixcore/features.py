@@ -7,6 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
 from mixcore.arrays import Floats
+from mixcore.fourier import frame_powers
 
 SAMPLE_RATE = 22_050
 FRAME_LENGTH = 512
@@ -27,8 +28,7 @@ def power_spectrogram(
     bins: int | None = None,
 ) -> Floats:
     """Hann-windowed power spectra, shape (frames, bins), by default up to half the sample rate."""
-    frames = sliding_window_view(samples, frame_length)[::hop_length]
-    return np.abs(fft.rfft(frames * _hann(frame_length))[:, :bins]) ** 2
+    return frame_powers(samples, _hann(frame_length), hop_length, bins or frame_length // 2 + 1)
 
 
 def log_mel(power: Floats) -> Floats:

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, dropwhile
+from io import BufferedReader
+from itertools import chain, dropwhile, islice
 from pathlib import Path
 from typing import Any
 
 import av
 
 from mixcore.audio.decoder import Chunk
+from mixcore.audio.mp3 import Mp3Frames, frame_bounds
 from mixcore.errors import AudioError
 
 # Containers that hold their own sound. Playlists, such as hls and concat, would open other files.
@@ -39,14 +41,19 @@ MAX_READ_ERRORS = 100
 class FFmpegDecoder:
     """A Decoder for the file's main audio stream."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, path: Path, file: BufferedReader) -> None:
+        """`file` is the same file, open for as long as the decoder is."""
+        self._file = file
+        self._tag_bytes = _id3_bytes(file)
+        self._url = _url(path, self._tag_bytes)
         self._options = dict(_DEMUXER_OPTIONS)
         self._has_clock = True
         self._first_byte = 0
+        self._mp3_frames: Mp3Frames | None = None
         self._open()
         try:
             self._mend_header()
+            self._mp3_frames = self._find_mp3_frames()
             self.duration = self._measure()
         except BaseException:
             self.close()
@@ -68,7 +75,7 @@ class FFmpegDecoder:
     def _open(self) -> None:
         try:
             self._container = av.open(
-                _url(self._path),
+                self._url,
                 options=_DECODER_OPTIONS,
                 container_options=self._options,
                 **_ANY_TAGS,
@@ -99,8 +106,20 @@ class FFmpegDecoder:
             self._rewind()
         elif kind == "mpc8" and not any(self._packets()):
             # A truncated Musepack file points to a seek table past its end. AP is an audio packet.
-            with self._path.open("rb") as file:
-                self._first_byte = max(file.read(256).find(b"AP"), 0)
+            self._file.seek(0)
+            self._first_byte = max(self._file.read(256).find(b"AP"), 0)
+
+    def _find_mp3_frames(self) -> Mp3Frames | None:
+        """The frames of an MP3 that is intact, and as long as it claims to be."""
+        if self._container.format.name != "mp3":
+            return None
+        match list(islice(self._packets(), 2)):
+            case [av.Packet(pts=0, pos=int(first)), av.Packet(pts=int(ticks))] if ticks > 0:
+                bounds = frame_bounds(self._file, self._tag_bytes + first)
+                seconds = len(bounds[1:]) * ticks * self._tick
+                if seconds and abs(seconds - self._claimed_duration()) < SLACK_SECONDS / 2:
+                    return Mp3Frames(self._file, bounds, ticks)
+        return None
 
     def _measure(self) -> float:
         """The real duration, from the last packets, all the packets, or else all the sound."""
@@ -134,9 +153,8 @@ class FFmpegDecoder:
     def _understates_its_data(self) -> bool:
         """Whether a WAV's data is followed by more sound, and not by the name of a chunk."""
         ends = ((packet.pos or 0) + packet.size for packet in self._last_packets())
-        with self._path.open("rb") as file:
-            file.seek(max(ends, default=0))
-            return not re.match(rb"\0?([ -~]{3}|$)", file.read(4))
+        self._file.seek(max(ends, default=0))
+        return not re.match(rb"\0?([ -~]{3}|$)", self._file.read(4))
 
     def _frames_before(self, start: float) -> tuple[float, Iterator[av.AudioFrame]]:
         """Frames that begin no later than `start`, and the time at which they begin."""
@@ -153,9 +171,7 @@ class FFmpegDecoder:
     def _packets_from(self, start: float) -> Iterator[av.Packet]:
         """The packets that end after `start`, wherever the seek lands, and even if it fails."""
         try:
-            ticks = self._origin + int(max(start, 0) / self._tick)
-            self._container.seek(ticks, stream=self._stream)
-            packets = self._packets()
+            packets = self._seek(self._origin + int(max(start, 0) / self._tick))
             first = next(packets)
         except (av.FFmpegError, ArithmeticError, StopIteration):
             first = None
@@ -165,6 +181,13 @@ class FFmpegDecoder:
             self._rewind()
             packets = self._packets()
         return dropwhile(lambda packet: self._end(packet) <= start, packets)
+
+    def _seek(self, ticks: int) -> Iterator[av.Packet]:
+        if self._mp3_frames:
+            self._stream.codec_context.flush_buffers()
+            return self._mp3_frames.packets(ticks, self._stream)
+        self._container.seek(ticks, stream=self._stream)
+        return self._packets()
 
     def _packets(self) -> Iterator[av.Packet]:
         """The rest of the stream. Reading goes on after damage."""
@@ -182,14 +205,18 @@ class FFmpegDecoder:
         return self._time(packet) + (packet.duration or 0) * self._tick
 
 
-def _url(path: Path) -> str:
-    """The file without its ID3 tag, behind whose cover art FFmpeg can only guess the format."""
-    with path.open("rb") as file:
-        header = file.read(10)
+def _id3_bytes(file: BufferedReader) -> int:
+    """The length of the ID3 tag at the start of the file, if there is one."""
+    file.seek(0)
+    header = file.read(10)
     if not header.startswith(b"ID3"):
-        return f"file:{path}"
-    size = sum((byte & 0x7F) << 7 * place for place, byte in enumerate(header[:5:-1]))
-    return f"subfile,,start,{len(header) + size},end,0,,:file:{path}"
+        return 0
+    return len(header) + sum((byte & 0x7F) << 7 * place for place, byte in enumerate(header[:5:-1]))
+
+
+def _url(path: Path, tag_bytes: int) -> str:
+    """The file without its ID3 tag, behind whose cover art FFmpeg can only guess the format."""
+    return f"subfile,,start,{tag_bytes},end,0,,:file:{path}" if tag_bytes else f"file:{path}"
 
 
 def _decode(packets: Iterable[av.Packet]) -> Iterator[av.AudioFrame]:

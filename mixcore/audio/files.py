@@ -4,6 +4,7 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from io import BufferedReader
 from pathlib import Path
 
 from mixcore.audio.decoder import Decoder
@@ -18,7 +19,7 @@ def open_recording(path: str | bytes | os.PathLike[str]) -> Iterator[Recording]:
     file = Path(os.fsdecode(path))
     _check_readable(file)
     try:
-        with closing(_open_decoder(file)) as decoder:
+        with file.open("rb") as opened, closing(_open_decoder(file, opened)) as decoder:
             yield Recording(decoder)
     except (AudioError, OSError):
         # To a decoder, a disk that goes away looks like a damaged file.
@@ -39,13 +40,13 @@ def _check_readable(path: Path) -> None:
         raise UnavailableError(f"unreadable file: {error.strerror}") from error
 
 
-def _open_decoder(path: Path) -> Decoder:
+def _open_decoder(path: Path, file: BufferedReader) -> Decoder:
     try:
-        return FFmpegDecoder(path)
+        return FFmpegDecoder(path, file)
     except AudioError as refusal:
         from mixcore.audio.sndfile import SndfileDecoder
 
         try:
-            return SndfileDecoder(path)
+            return SndfileDecoder(file)
         except AudioError:
             raise refusal from None

@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import Protocol, TypeVar
 
 from mixcore.arrays import Floats
-from mixcore.features import log_mel, power_spectrogram
+from mixcore.features import MEL_BINS, log_mel, power_spectrogram
 from mixcore.texture.fine_spectrum import FineSpectrum
 
 Result_co = TypeVar("Result_co", covariant=True)
@@ -22,7 +22,7 @@ class Block:
     @cached_property
     def log_bands(self) -> Floats:
         """The natural log of mel-band power, shape (frames, N_MELS)."""
-        return log_mel(power_spectrogram(self.samples))
+        return log_mel(power_spectrogram(self.samples, bins=MEL_BINS))
 
     @cached_property
     def fine_spectrum(self) -> FineSpectrum:

@@ -16,6 +16,7 @@ N_MELS = 36
 N_MFCC = 20
 # Encoders cut the spectrum somewhere above this, and that is not music.
 MAX_FREQUENCY = 7_600.0
+MEL_BINS = int(MAX_FREQUENCY / SAMPLE_RATE * FRAME_LENGTH) + 1
 # Bands this far below the block's mean power hold more of the codec than of the music.
 POWER_FLOOR = 1e-6
 
@@ -33,7 +34,7 @@ def power_spectrogram(
 
 def log_mel(power: Floats) -> Floats:
     """Natural log of mel-band power, shape (frames, N_MELS)."""
-    bands = power @ mel_filters()
+    bands = power[:, :MEL_BINS] @ mel_filters()[:MEL_BINS]
     return np.log(bands + POWER_FLOOR * bands.mean() + np.finfo(np.float32).tiny)
 
 

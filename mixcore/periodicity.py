@@ -7,7 +7,7 @@ from mixcore.arrays import Floats
 from mixcore.block import Block
 from mixcore.compiled import compiled
 from mixcore.features import N_MELS, cepstrum
-from mixcore.texture.fine_spectrum import OCTAVES, bands
+from mixcore.texture.fine_spectrum import band_means
 from mixcore.texture.statistics import FRAME_RATE, average, change, run_means, spread, standardized
 
 # In frames: a little over four of the slowest beats.
@@ -41,7 +41,7 @@ class Periodicity:
         # The few pairs at the longest lags of a short block must not count for much.
         self._pairs += np.maximum(frames - LAGS, frames / 2)
         # Strings and winds hardly move a mel band when they change their note.
-        tone_onsets = _rises(block.fine_spectrum.log_power) @ bands(OCTAVES)
+        tone_onsets = band_means(_rises(block.fine_spectrum.log_power))
         if spread(tone_onsets).mean() < _FAINT_ONSETS:
             return
         tones = _at_band_frames(_accents(tone_onsets, hop=2).sum(axis=1), frames)

@@ -5,20 +5,27 @@ import numpy as np
 from mixcore.arrays import Floats, Ints
 from mixcore.compiled import compiled
 from mixcore.matrices import log_covariance
-from mixcore.texture.fine_spectrum import FREQUENCIES, OCTAVES, FineSpectrum, bands
-from mixcore.texture.statistics import average, centered, soft_log, spread, standardized
+from mixcore.texture.fine_spectrum import (
+    OCTAVES,
+    FineSpectrum,
+    band_means,
+    bands,
+    edge_bins,
+    octave_products,
+)
+from mixcore.texture.statistics import average, soft_log, spread, standardized
 
 _SPECTRUM_EDGES = 20, 45, 65, 90, 125, 180, 250, 350, 500, 700, 1000, 1400, 2000, 2800, 4000, 5000
 _FLATNESS_EDGES = 30, *np.geomspace(110, 5000, 11)
-_OCTAVE_BINS = np.searchsorted(FREQUENCIES, OCTAVES)
+_SUSTAIN_LAGS = np.array([0, 2, 3, 5, 8, 14])
 
 
 def describe(spectrum: FineSpectrum) -> dict[str, Floats]:
     ripple = spectrum.ripple
-    energy = np.sqrt(_octave_products(ripple, ripple) + 1e-4)
-    held = {lag: _octave_products(ripple[lag:], ripple[:-lag]) for lag in (2, 6)}
+    energy = np.sqrt(octave_products(ripple, ripple) + 1e-4)
+    held = {lag: octave_products(ripple[lag:], ripple[:-lag]) for lag in (2, 6)}
     likeness = [product / (energy[lag:] * energy[:-lag]) for lag, product in held.items()]
-    levels = np.log(spectrum.power @ bands(OCTAVES))
+    levels = np.log(band_means(spectrum.power))
     glides = [_glide(ripple, lag) for lag in (1, 2)]
     return {
         "spectrum": average(spectrum.log_power) @ bands(_SPECTRUM_EDGES),
@@ -33,18 +40,14 @@ def describe(spectrum: FineSpectrum) -> dict[str, Floats]:
 
 def _flatness(spectrum: FineSpectrum) -> Floats:
     """How far each band is from noise, and how much that varies."""
-    means = bands(_FLATNESS_EDGES)
-    peakiness = np.maximum(np.log(spectrum.power @ means) - spectrum.log_power @ means, 0)
+    log_mean = np.log(band_means(spectrum.power, _FLATNESS_EDGES))
+    peakiness = np.maximum(log_mean - band_means(spectrum.log_power, _FLATNESS_EDGES), 0)
     return soft_log(np.array([average(peakiness), spread(peakiness)]))
 
 
 def _sustain(ripple: Floats) -> Floats:
     """How much of the passing partials is still there after 46 to 325 ms."""
-    passing = centered(ripple)
-    lagged = [
-        np.einsum("tf,tf->f", passing[lag:], passing[: len(passing) - lag]) / (len(passing) - lag)
-        for lag in (0, 2, 3, 5, 8, 14)
-    ] @ bands(OCTAVES)
+    lagged = _lagged_covariances(ripple, average(ripple), _SUSTAIN_LAGS) @ bands(OCTAVES)
     return np.sqrt(np.maximum(lagged[1:] / (lagged[0] + 1e-4) + 0.1, 0))
 
 
@@ -55,7 +58,7 @@ def _deciles(series: Floats) -> Floats:
 
 def _glide(ripple: Floats, lag: int) -> Floats:
     """Vibrato, bends and speech: a partial that moves changes in step with its slope."""
-    return _slope_correlations(ripple[:-lag], ripple[lag:], _OCTAVE_BINS)
+    return _slope_correlations(ripple[:-lag], ripple[lag:], edge_bins(OCTAVES))
 
 
 def _glide_pattern(glide: Floats) -> Floats:
@@ -71,9 +74,17 @@ def _tone_covariance(series: Floats) -> Floats:
     return log_covariance(unit.T @ unit / len(unit))
 
 
-def _octave_products(a: Floats, b: Floats) -> Floats:
-    """The mean of a * b in each frame and octave."""
-    return (a * b) @ bands(OCTAVES)
+@compiled
+def _lagged_covariances(series: Floats, means: Floats, lags: Ints) -> Floats:
+    """Of each column with itself, shape (lags, columns)."""
+    sums = np.zeros((len(lags), series.shape[1]), np.float32)
+    for frame in range(len(series)):
+        for row, lag in enumerate(lags):
+            if lag <= frame:
+                now, then = series[frame], series[frame - lag]
+                for i in range(len(means)):
+                    sums[row, i] += (now[i] - means[i]) * (then[i] - means[i])
+    return sums / (len(series) - lags).reshape(-1, 1)
 
 
 @compiled

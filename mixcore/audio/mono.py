@@ -48,6 +48,16 @@ def regroup(pieces: Iterable[Floats], length: int) -> Iterator[Floats]:
         yield np.concatenate(held)
 
 
+def first_samples(pieces: Iterable[Floats], count: float) -> Iterator[Floats]:
+    """The pieces up to a total of `count` samples, which may be infinite."""
+    for piece in pieces:
+        if len(piece) >= count:
+            yield piece[: round(count)]
+            return
+        count -= len(piece)
+        yield piece
+
+
 def _to_float(samples: NDArray[Any]) -> Floats:
     """Scale integers to between -1 and 1. In floats, cut spikes and what is not a number."""
     if samples.dtype.kind == "f":

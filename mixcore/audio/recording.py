@@ -4,14 +4,14 @@ import math
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from hashlib import blake2b
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
 from mixcore.arrays import Floats
-from mixcore.audio import silence
+from mixcore.audio import hiss, silence
 from mixcore.audio.decoder import Decoder
-from mixcore.audio.mono import regroup, to_mono
+from mixcore.audio.mono import first_samples, regroup, to_mono
 from mixcore.errors import AudioError
 from mixcore.features import SAMPLE_RATE
 from mixcore.model import Fingerprint
@@ -26,6 +26,11 @@ PROBE_SECONDS = 0.3
 # A block is decoded in this many chunks, with a little extra for the resampler's delay.
 CHUNKS = 8
 DELAY_SECONDS = 0.1
+# A hidden track fits on a CD, and it would take long to search a night of recorded rain.
+MAX_HISS_SEARCH_SECONDS = 80 * 60
+# In a longer track, minutes of hiss could lie between the probes.
+WELL_PROBED_SECONDS = 6 * 60
+_NO_SOUND = np.zeros(0, np.float32)
 
 
 class Recording:
@@ -35,8 +40,10 @@ class Recording:
         self._decoder = decoder
         if decoder.duration < MIN_SECONDS:
             raise AudioError("shorter than a second")
-        probes = self._probe(PROBES * (decoder.duration - PROBE_SECONDS))
-        heard = np.array([silence.levels(probe)[0] for probe in probes])
+        starts = PROBES * (decoder.duration - PROBE_SECONDS)
+        probes = self._probe(starts)
+        heard = _levels(probes)
+        self._faint_starts = starts[heard < hiss.LOUDEST]
         self._threshold = float(np.median(heard)) + silence.SILENT
         self._is_plain = np.median(heard) > silence.QUIET and heard.min() > self._threshold
         if heard.max() < silence.QUIET:
@@ -49,8 +56,8 @@ class Recording:
         None, or a track with no more sound than that, gives all the sound in order.
         """
         length = self._decoder.duration
-        if not self._is_plain:
-            length = len(self._sounding) * silence.CELL_SECONDS
+        if not self._is_plain or self._spans != hiss.WHOLE_TRACK:
+            length = len(self._music) * silence.CELL_SECONDS
         count = math.ceil(min(seconds or length, length) / BLOCK_SECONDS)
         if length < count * BLOCK_SECONDS + MIN_SECONDS:
             # The limit ends a decoder that goes round in circles, which no timeout would catch.
@@ -66,14 +73,14 @@ class Recording:
             raise AudioError("less than a second of sound")
 
     def _spread_blocks(self, count: int, length: float) -> Iterator[Floats]:
-        """Blocks spread over the track, or over its `length` of sound if much of it is silent."""
+        """Blocks spread over the track, or over its `length` of sound if much of it has none."""
         if length > (1 - MARGIN) * self._decoder.duration:
             starts = _spread(count, self._decoder.duration)
         else:
-            starts = self._sounding[(_spread(count, length) / silence.CELL_SECONDS).astype(int)]
+            starts = self._music[(_spread(count, length) / silence.CELL_SECONDS).astype(int)]
         missing = 0
         for start in starts:
-            block = next(self._blocks_from(start), np.zeros(0, np.float32))
+            block = next(self._blocks_from(start), _NO_SOUND)
             if len(block) < _block_length():
                 missing += 1
             yield block
@@ -81,13 +88,14 @@ class Recording:
         yield from islice(self._blocks_from(0), missing)
 
     def _blocks_from(self, start: float) -> Iterator[Floats]:
-        pieces = self._pieces_from(start, _block_length())
+        spans = (self._read(max(first, start), end) for first, end in self._spans if end > start)
+        pieces = regroup(chain.from_iterable(spans), _block_length())
         sound = (silence.without_silence(piece, self._threshold) for piece in pieces)
         return regroup(sound, _block_length())
 
-    def _pieces_from(self, start: float, length: int) -> Iterator[Floats]:
+    def _read(self, start: float, end: float = math.inf) -> Iterator[Floats]:
         chunks = self._decoder.read(start, (BLOCK_SECONDS + DELAY_SECONDS) / CHUNKS)
-        return regroup(to_mono(chunks), length)
+        return first_samples(to_mono(chunks), (end - start) * SAMPLE_RATE)
 
     def _probe(self, starts: Floats) -> list[Floats]:
         """One cell of sound from each start, filled up with silence where there is none."""
@@ -99,10 +107,38 @@ class Recording:
         return probes
 
     @cached_property
+    def _spans(self) -> list[hiss.Span]:
+        """The track without its long runs of hiss. Only a probe that hits hiss starts a survey."""
+        duration, starts = self._decoder.duration, self._faint_starts
+        if not hiss.MIN_HISS_SECONDS + hiss.MIN_MUSIC_SECONDS < duration < MAX_HISS_SEARCH_SECONDS:
+            return hiss.WHOLE_TRACK
+        if duration > WELL_PROBED_SECONDS:
+            more = _spread(len(PROBES), duration)[[0, -1]] + BLOCK_SECONDS / 2
+            starts = np.append(starts, more[_levels(self._probe(more)) < hiss.LOUDEST])
+        for start in starts:
+            sample = np.concatenate([_NO_SOUND, *self._read(start, start + hiss.SAMPLE_SECONDS)])
+            if hiss.is_hiss(sample):
+                return hiss.spans_between(self._survey, sample)
+        return hiss.WHOLE_TRACK
+
+    @cached_property
+    def _music(self) -> Floats:
+        """The start times of the cells that are neither silence nor hiss."""
+        times = self._sounding
+        return np.concatenate(
+            [times[(first <= times) & (times < end)] for first, end in self._spans]
+        )
+
+    @cached_property
+    def _survey(self) -> Floats:
+        """The level of every cell, for which the whole file is decoded."""
+        pieces = regroup(self._read(0), 40 * silence.CELL_LENGTH)
+        return np.concatenate([np.zeros(0), *map(silence.levels, pieces)])
+
+    @cached_property
     def _sounding(self) -> Floats:
-        """Survey the whole file for the start times of its cells of music, and its threshold."""
-        pieces = self._pieces_from(0, 40 * silence.CELL_LENGTH)
-        levels = np.concatenate([np.zeros(0), *map(silence.levels, pieces)])
+        """The start times of the cells that are not silence. This also settles the threshold."""
+        levels = self._survey
         if not len(levels):
             raise AudioError("none of its audio can be decoded")
         self._threshold = silence.threshold(levels)
@@ -112,6 +148,10 @@ class Recording:
         if sounding.sum() * silence.CELL_LENGTH < MIN_SECONDS * SAMPLE_RATE:
             raise AudioError("less than a second of sound")
         return np.flatnonzero(silence.with_pauses(sounding)) * silence.CELL_SECONDS
+
+
+def _levels(probes: list[Floats]) -> Floats:
+    return np.array([silence.levels(probe)[0] for probe in probes])
 
 
 def _block_length() -> int:
@@ -126,7 +166,7 @@ def _spread(count: int, length: float) -> Floats:
 
 
 def _join_short_end(blocks: Iterable[Floats]) -> Iterator[Floats]:
-    held = np.zeros(0, np.float32)
+    held = _NO_SOUND
     for block in blocks:
         if len(block) < len(held) / 2:
             held = np.concatenate([held, block])

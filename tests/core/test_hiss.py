@@ -1,6 +1,5 @@
 """A song, minutes of hiss and a hidden song: the music is sampled, and quiet music is kept."""
 
-
 import numpy as np
 import pytest
 from scipy import signal

@@ -1,0 +1,1 @@
+"""Suggests genres from a library's own, and finds the tags that the sound contradicts."""

@@ -1,10 +1,11 @@
 """A folder of music as the benchmarks see it: models, tags and true genres."""
 
 import hashlib
+import json
 import pickle
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -13,15 +14,25 @@ from joblib import Parallel, delayed
 from mediafile import MediaFile
 
 import mixcore
-from mixcore.analysis import DEFAULT_SECONDS, analyse
-from mixcore.descriptors import embed
+from mixcore.analysis import DEFAULT_SECONDS, ModelListener, listen
+from mixcore.audio import open_recording
+from mixcore.descriptors import read_description, vectors_of
+from mixcore.descriptors.embedding import BEST, EMBEDDING, ESTIMATED, embedding_vectors
+from mixcore.descriptors.estimator import Estimator
+from mixcore.descriptors.timbre import MODEL
 from mixcore.errors import AudioError
 from mixcore.model import TrackModel
+from mixcore.network.forward import Network
+from mixcore.network.listener import EmbeddingListener
 from mixcore.tags import Tags, labels
 
 SUFFIXES = {".aiff", ".flac", ".m4a", ".mp3", ".ogg", ".opus", ".wav"}
 _CACHE = Path(__file__).parents[1] / "build" / "benchmarks"
-_ANALYSIS_SOURCES = "analysis.py audio/* features.py mixture/* model.py texture/*"
+_ANALYSIS_SOURCES = "analysis.py audio/* features.py mixture/* model.py network/* texture/*"
+# Names the estimator beside it that has not heard each file. training/estimator.py writes it.
+HELD_OUT = _CACHE.parent / "held-out" / "index.json"
+
+load_network = cache(Network.load)
 
 
 @dataclass(frozen=True)
@@ -33,6 +44,12 @@ class Collection:
     vectors: np.ndarray
     tags: Tags
     genres: np.ndarray
+    embeddings: np.ndarray | None = None
+    """As the network gave them, if it ran."""
+
+    def measured_only(self, rows: np.ndarray | bool) -> "Collection":
+        """As if the network had heard only the tracks that are marked."""
+        return replace(self, vectors=measured_only(self.vectors, rows))
 
     @property
     def tags_with_genres(self) -> Tags:
@@ -48,18 +65,49 @@ def audio_files(folder: Path) -> list[Path]:
     return sorted(path for path in folder.resolve().rglob("*") if path.suffix in SUFFIXES)
 
 
-def load(folder: Path, *, seconds: float | None = DEFAULT_SECONDS) -> Collection:
-    """Model every track under `folder`. A track's genre is its first-level folder."""
+def measured_only(vectors: np.ndarray, rows: np.ndarray | bool) -> np.ndarray:
+    vectors = vectors.copy()
+    vectors[:, BEST] = np.where(np.reshape(rows, (-1, 1)), vectors[:, BEST], vectors[:, ESTIMATED])
+    return vectors
+
+
+def load(
+    folder: Path,
+    *,
+    seconds: float | None = DEFAULT_SECONDS,
+    wheel: Path | None = None,
+    held_out: bool = False,
+) -> Collection:
+    """Model every track under `folder`. A track's genre is its first-level folder.
+
+    With musicnn's `wheel`, the embeddings are measured. `held_out` is as in `vectors_from`.
+    """
     paths = audio_files(folder)
-    found = for_each_file(partial(model_text, seconds=seconds), paths)
-    texts = dict(zip(paths, found, strict=True))
-    paths = [path for path in paths if texts[path]]
-    models = [TrackModel.from_text(texts[path]) for path in paths]
+    found = for_each_file(partial(stored_texts, seconds=seconds, wheel=wheel), paths)
+    texts = {path: own for path, own in zip(paths, found, strict=True) if own}
+    paths, descriptions = list(texts), list(map(read_description, texts.values()))
     files = [MediaFile(path) for path in paths]
     albums = [f"{f.albumartist or f.artist}/{f.album}" if f.album else "" for f in files]
     tags = Tags.from_names([f.artist or "" for f in files], albums)
     genres = labels(path.relative_to(folder.resolve()).parts[0] for path in paths)
-    return Collection(paths, models, embed(models), tags, genres)
+    models = [description[MODEL.name] for description in descriptions]
+    embeddings = np.array([d[EMBEDDING.name].vector for d in descriptions]) if wheel else None
+    vectors = vectors_from(descriptions, paths, held_out=held_out)
+    return Collection(paths, models, vectors, tags, genres, embeddings)
+
+
+def vectors_from(descriptions: list[Any], paths: list[Path], *, held_out: bool) -> np.ndarray:
+    """With `held_out`, each comes from an estimator that has not heard the file's artist."""
+    vectors = vectors_of(descriptions)
+    if held_out:
+        index = json.loads(HELD_OUT.read_text())
+        names = [index[str(path)] for path in paths]
+        for name in set(names):
+            estimator = Estimator.load(HELD_OUT.with_name(name))
+            rows = np.flatnonzero(np.array(names) == name)
+            own, features = [descriptions[row] for row in rows], vectors[rows, : ESTIMATED.start]
+            vectors[rows, ESTIMATED.start :] = embedding_vectors(own, features, estimator)
+    return vectors
 
 
 def for_each_file(
@@ -77,9 +125,17 @@ def for_each_file(
     return pickle.loads(cache.read_bytes())
 
 
-def model_text(path: Path, seconds: float | None = DEFAULT_SECONDS) -> str:
-    """The model as the plugin stores it, or nothing for a file that gets none."""
+def stored_texts(
+    path: Path, seconds: float | None = DEFAULT_SECONDS, wheel: Path | None = None
+) -> dict[str, str]:
+    """The descriptors as the plugin stores them, or none for a file without sound."""
     try:
-        return analyse(path, seconds=seconds).to_text()
+        with open_recording(path) as recording:
+            listeners = {MODEL.name: ModelListener(recording.fingerprint)}
+            if wheel:
+                network = load_network(wheel)
+                listeners[EMBEDDING.name] = EmbeddingListener(network, recording.fingerprint)
+            found = listen(recording.blocks(seconds), listeners)
     except AudioError:
-        return ""
+        return {}
+    return {name: value.to_text() for name, value in found.items()}

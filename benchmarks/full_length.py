@@ -17,11 +17,10 @@ import numpy as np
 
 from beetsplug.timbre.settings import DEFAULTS
 from benchmarks import peers, similarity
-from benchmarks.collection import Collection, for_each_file, load, model_text
+from benchmarks.collection import Collection, for_each_file, load, stored_texts
 from benchmarks.table import print_table
-from mixcore.descriptors import embed
+from mixcore.descriptors import read_description, vectors_of
 from mixcore.evaluation.retrieval import retrieval
-from mixcore.model import TrackModel
 from mixcore.novelty.detector import Detector
 from mixcore.novelty.verdicts import outside
 from mixcore.points import distances
@@ -63,10 +62,10 @@ def _figures(search: Search, collection: Collection) -> dict[str, float]:
 
 def _cost(collection: Collection, seconds: float | None) -> float:
     paths = collection.paths[::10]
-    model_text(paths[0])
+    stored_texts(paths[0])
     start = time.thread_time()
     for path in paths:
-        model_text(path, seconds)
+        stored_texts(path, seconds)
     return 1000 * (time.thread_time() - start) / len(paths)
 
 
@@ -85,7 +84,7 @@ def by_encoding(clips: Collection, full: Collection, step: int) -> dict[str, dic
     copies = {}
     for name, arguments in ENCODINGS.items():
         texts = for_each_file(partial(_model_of_copy, arguments), [paths[row] for row in copied])
-        copies[name] = embed([TrackModel.from_text(text) for text in texts])
+        copies[name] = vectors_of(list(map(read_description, texts)))
     original, *verdicts = _verdicts(vectors, tags, copied, [vectors[copied], *copies.values()])
     columns = {}
     for (name, copy), flagged in zip(copies.items(), verdicts, strict=True):
@@ -116,11 +115,11 @@ def _verdicts(
     return np.hstack(flags)
 
 
-def _model_of_copy(arguments: str, path: Path) -> str:
+def _model_of_copy(arguments: str, path: Path) -> dict[str, str]:
     with TemporaryDirectory() as folder:
         command = ["ffmpeg", "-v", "fatal", "-i", path, "-vn", *arguments.split()]
         subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, check=True)
-        return model_text(Path(folder, arguments.split()[-1]))
+        return stored_texts(Path(folder, arguments.split()[-1]))
 
 
 def main() -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.preprocessing import scale
 
 from benchmarks.collection import Collection
-from mixcore.descriptors import WEIGHTS
+from mixcore.descriptors import weights_for
 from mixcore.evaluation.retrieval import retrieval
 from mixcore.hubs import Anchors
 from mixcore.points import unit
@@ -38,7 +38,7 @@ def learned(vectors: np.ndarray, tags: Tags) -> Search:
 
 def unlearned(vectors: np.ndarray) -> Search:
     """The cosine of the standardised features, with the same correction for hubs."""
-    directions = unit(scale(vectors.astype(float)) * WEIGHTS)
+    directions = unit(scale(vectors.astype(float)) * weights_for(vectors))
     artists = Tags.unknown(len(vectors)).artist
     factors = Anchors.fit(directions, artists).hub_factors(directions, artists)
     return Search.of_points(np.column_stack([directions, factors]))

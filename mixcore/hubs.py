@@ -19,7 +19,7 @@ _NEAREST = 5
 _MAX_OCCURRENCES = 8
 _ROUNDS = 4
 # Below this cosine distance, two tracks are the same recording.
-_SAME = 1e-4
+_SAME = 2e-3
 _OUT_OF_REACH = np.float32(1e6)
 
 

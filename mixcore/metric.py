@@ -12,6 +12,7 @@ import numpy as np
 from mixcore.arrays import Floats, Ints
 from mixcore.points import cosine_distances, unit
 from mixcore.sampling import spread_sample
+from mixcore.scaling import mean_and_spread, standardize
 from mixcore.search import NO_TRACK, nearest
 from mixcore.tags import UNKNOWN, Tags, group_means, groups
 
@@ -25,8 +26,10 @@ _NEIGHBOR_EVIDENCE = 0.15
 _MAX_ARTIST_EVIDENCE = 20
 _NEIGHBORS = 5
 _NEIGHBOR_SAMPLE = 2_000
-_MIN_SPREAD = 0.01
-_MAX_DEVIATIONS = 5
+# An artist's tracks must be more alike than chance by this many standard errors.
+_CREDIBLE = 2.0
+# The noise is scaled to this trace, about the number of features, before it is shrunk.
+_NOISE_TRACE = 1_000
 # The emphasis of the draft that finds the neighbours, without any tags and with plenty. Without
 # tags a few strong axes would decide alone, so those are scaled down.
 _DRAFT_EMPHASIS = -0.1, 0.25
@@ -36,7 +39,7 @@ _PLENTY = 1 / 3
 
 @dataclass(frozen=True)
 class Metric:
-    """Each feature's mean, spread and weight, shape (D,), and a projection, shape (D, AXES)."""
+    """Each feature's mean, spread and weight, shape (D,), and a projection, shape (D, axes)."""
 
     mean: Floats
     spread: Floats
@@ -44,41 +47,65 @@ class Metric:
     projection: Floats
 
     @classmethod
+    def principal(cls, vectors: Floats, weights: Floats) -> Self:
+        """The one that projects on the principal axes of the weighted features."""
+        weights = weights / np.sqrt(np.mean(weights**2))
+        mean, spread = mean_and_spread(vectors)
+        axes = _principal_axes(standardize(vectors, mean, spread) * weights)
+        return cls(mean, spread, weights, weights[:, None] * axes)
+
+    @classmethod
     def fit(cls, vectors: Floats, tags: Tags, weights: Floats, *, emphasis: float) -> Self:
-        """Each axis is scaled by its power to tell music apart, raised to `emphasis`."""
-        mean, spread = vectors.mean(axis=0), vectors.std(axis=0) + np.float32(_MIN_SPREAD)
-        weighted = _standardize(vectors, mean, spread) * weights
-        basis = _principal_axes(weighted)
-        scores = weighted @ basis
-        total = scores.T @ scores / len(scores)
-        tags = replace(tags, artist=_without_dominant(tags.artist))
-        noise = _scatter_within(scores, tags.artist, _MAX_ARTIST_EVIDENCE)
-        noise += _GENRE_EVIDENCE * _scatter_within(scores, tags.genre, len(scores))
-        tagged_share = np.trace(noise) / (len(scores) * np.trace(total) + 1e-6)
-        draft_emphasis = float(np.interp(tagged_share, (0, _PLENTY), _DRAFT_EMPHASIS))
-        draft = scores @ _discriminant(total, noise, len(weights), draft_emphasis)
-        noise += _NEIGHBOR_EVIDENCE * len(scores) * _scatter_of_neighbors(scores, draft, tags)
-        projection = weights[:, None] * basis @ _discriminant(total, noise, len(weights), emphasis)
-        return cls(mean, spread, weights, projection)
+        """The one that projects on the library's `discriminant`."""
+        principal = cls.principal(vectors, weights)
+        scores = principal.project(vectors)
+        tags = replace(tags, artist=credible_artists(scores, tags.artist))
+        axes = discriminant(scores, tags, emphasis=emphasis)
+        return replace(principal, projection=principal.projection @ axes)
+
+    def project(self, vectors: Floats) -> Floats:
+        return standardize(vectors, self.mean, self.spread) @ self.projection
 
     def directions(self, vectors: Floats) -> Floats:
-        """Unit vectors, shape (n, AXES), whose cosines measure likeness."""
-        projected = _standardize(vectors, self.mean, self.spread) @ self.projection
-        # The library's very centre needs a direction too.
-        return unit(projected + np.float32(1e-6))
+        """Unit vectors whose cosines measure likeness."""
+        return direction(self.project(vectors))
 
     def deviations(self, vectors: Floats) -> Floats:
         """How each vector differs from the library's mean. A usual track's row has length 1."""
         return (vectors - self.mean) * (self.weights / self.spread / len(self.mean) ** 0.5)
 
-    def remoteness(self, vectors: Floats) -> Floats:
-        """The mean squared deviation from the library over all features: about 1 within it."""
-        deviations = self.deviations(vectors)
-        return np.vecdot(deviations, deviations)
+
+def direction(projected: Floats) -> Floats:
+    # The library's very centre needs a direction too.
+    return unit(projected + np.float32(1e-6))
 
 
-def _standardize(vectors: Floats, mean: Floats, spread: Floats) -> Floats:
-    return ((vectors - mean) / spread).clip(-_MAX_DEVIATIONS, _MAX_DEVIATIONS)
+def discriminant(scores: Floats, tags: Tags, *, emphasis: float) -> Floats:
+    """AXES columns for centred principal scores, scaled by their power raised to `emphasis`."""
+    total = scores.T @ scores / len(scores)
+    noise = _scatter_within(scores, tags.artist, _MAX_ARTIST_EVIDENCE)
+    noise += _GENRE_EVIDENCE * _scatter_within(scores, tags.genre, len(scores))
+    tagged_share = np.trace(noise) / (len(scores) * np.trace(total) + 1e-6)
+    draft_emphasis = float(np.interp(tagged_share, (0, _PLENTY), _DRAFT_EMPHASIS))
+    draft = scores @ _discriminant(total, noise, draft_emphasis)
+    noise += _NEIGHBOR_EVIDENCE * len(scores) * _scatter_of_neighbors(scores, draft, tags)
+    return _discriminant(total, noise, emphasis)
+
+
+def credible_artists(scores: Floats, artists: Ints) -> Ints:
+    """Forget the names whose tracks are no more alike than chance, and one that has most tracks.
+
+    The first are placeholders, in whatever language. The second varies as the library does.
+    """
+    members, directions = groups(artists), unit(scores)
+    sizes = np.bincount(members)
+    pairs = np.maximum(sizes * (sizes - 1) / 2, 1)
+    means = group_means(directions, members)
+    mean_cosine = (np.vecdot(means, means) * sizes**2 - sizes) / (2 * pairs)
+    # The standard deviation of the cosine between two tracks drawn at random.
+    chance = np.linalg.norm(directions.T @ directions) / len(scores)
+    alike = (mean_cosine > _CREDIBLE * chance / np.sqrt(pairs)) | (sizes == 1)
+    return np.where((alike & (sizes <= len(artists) * 2 / 3))[members], artists, UNKNOWN)
 
 
 def _principal_axes(rows: Floats) -> Floats:
@@ -87,12 +114,6 @@ def _principal_axes(rows: Floats) -> Floats:
         return np.linalg.eigh(rows.T @ rows)[1][:, -_PRINCIPAL_AXES:]
     mixes = np.linalg.eigh(rows @ rows.T)[1][:, -_PRINCIPAL_AXES:]
     return np.linalg.qr(rows.T @ mixes[:, ::-1])[0]
-
-
-def _without_dominant(artists: Ints) -> Ints:
-    """Forget an artist who has most of the library: how they vary is how the library varies."""
-    members = groups(artists)
-    return np.where(np.bincount(members)[members] > len(artists) * 2 / 3, UNKNOWN, artists)
 
 
 def _scatter_within(scores: Floats, labels: Ints, max_evidence: int) -> Floats:
@@ -111,9 +132,9 @@ def _scatter_of_neighbors(scores: Floats, draft: Floats, tags: Tags) -> Floats:
     return offsets.T @ offsets / max(len(offsets), 1)
 
 
-def _discriminant(total: Floats, noise: Floats, features: int, emphasis: float) -> Floats:
+def _discriminant(total: Floats, noise: Floats, emphasis: float) -> Floats:
     """The AXES columns with the most total variance per unit of shrunk noise."""
-    shape = noise * features / (np.trace(noise) + 1e-6)
+    shape = noise * _NOISE_TRACE / (np.trace(noise) + 1e-6)
     shrunk = (1 - _SHRINKAGE) * shape + _SHRINKAGE * np.eye(len(noise))
     whitening = np.linalg.inv(np.linalg.cholesky(shrunk)).T
     powers, axes = np.linalg.eigh(whitening.T @ total @ whitening)

@@ -36,3 +36,9 @@ def blend(points: Floats, weights: Floats) -> Floats:
 def unit(rows: Floats) -> Floats:
     """The rows scaled to length 1."""
     return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)
+
+
+def squared_distances(a: Floats, b: Floats) -> Floats:
+    """Euclidean, between any rows, shape (len(a), len(b)). Rounding can leave a little below 0."""
+    left = np.column_stack([-2 * a, np.vecdot(a, a), np.ones(len(a), a.dtype)])
+    return left @ np.column_stack([b, np.ones(len(b), b.dtype), np.vecdot(b, b)]).T

@@ -10,13 +10,15 @@ from mixcore.arrays import Floats, Ints
 from mixcore.likelihood import SHORTLIST, Sampled
 from mixcore.mixture.gaussian import Mixture
 from mixcore.points import distances
-from mixcore.tags import alike
+from mixcore.tags import UNKNOWN, alike
 
 NO_TRACK = -1
 MixtureReader = Callable[[Ints], Sequence[Mixture]]
 _CELLS_AT_ONCE = 4_000_000
 _RERANKED_AT_ONCE = 256
 _READ_AT_ONCE = 1_000
+# Taking minima is far faster than partitioning, so long rows are first cut down in groups.
+_GROUP = 16
 
 
 def nearest(
@@ -36,7 +38,7 @@ def nearest(
     for batch in row_batches(len(queries), len(points)):
         between = measure(queries[batch], points)
         if apart:
-            between[alike(apart[0][batch], apart[1])] = np.inf
+            between[pairs_alike(apart[0][batch], apart[1])] = np.inf
         found.append(smallest(between, k))
     rows, values = map(np.concatenate, zip(*found, strict=True))
     return np.where(np.isfinite(values), rows, NO_TRACK), values
@@ -45,10 +47,34 @@ def nearest(
 def smallest(values: Floats, k: int) -> tuple[Ints, Floats]:
     """The columns and values of each row's k smallest, in rising order."""
     k = min(k, values.shape[1])
+    if 0 < k * _GROUP**2 <= 2 * values.shape[1] and len(values):
+        candidates = _candidates(values, k)
+        columns, found = _smallest(np.take_along_axis(values, candidates, axis=1), k)
+        return np.take_along_axis(candidates, columns, axis=1), found
+    return _smallest(values, k)
+
+
+def _smallest(values: Floats, k: int) -> tuple[Ints, Floats]:
     columns = np.argpartition(values, max(k - 1, 0), axis=1)[:, :k]
     found = np.take_along_axis(values, columns, axis=1)
     order = np.argsort(found, axis=1, kind="stable")
     return np.take_along_axis(columns, order, axis=1), np.take_along_axis(found, order, axis=1)
+
+
+def _candidates(values: Floats, k: int) -> Ints:
+    """A few columns of each row that include its k smallest: the k groups with the least minima."""
+    rows, (count, left_over) = len(values), divmod(values.shape[1], _GROUP)
+    minima = values[:, : count * _GROUP].reshape(rows, _GROUP, count).min(axis=1)
+    best = np.argpartition(minima, k - 1, axis=1)[:, :k, None]
+    members = (best + count * np.arange(_GROUP)).reshape(rows, -1)
+    return np.hstack([members, np.tile(count * _GROUP + np.arange(left_over), (rows, 1))])
+
+
+def pairs_alike(a: Ints, b: Ints) -> tuple[Ints, Ints]:
+    """The rows and columns at which `alike` is true, found faster where they are few."""
+    shared = np.flatnonzero(np.isin(b, a[a != UNKNOWN]))
+    rows, columns = np.nonzero(alike(a, b[shared]))
+    return rows, shared[columns]
 
 
 def row_batches(rows: int, columns: int) -> list[slice]:

@@ -7,14 +7,14 @@ from typing import Any, Self
 import numpy as np
 
 from mixcore.arrays import Floats, from_fields
-from mixcore.descriptors import WEIGHTS
+from mixcore.descriptors import weights_for
 from mixcore.hubs import MAX_ANCHORS, Anchors
 from mixcore.metric import Metric
 from mixcore.sampling import spread_sample
 from mixcore.tags import Tags
 
 # Raise this when a space or a detector that was saved earlier would place tracks differently.
-REVISION = 8
+REVISION = 9
 
 
 @dataclass(frozen=True)
@@ -25,10 +25,11 @@ class Space:
     anchors: Anchors
 
     @classmethod
-    def fit(cls, vectors: Floats, tags: Tags, weights: Floats = WEIGHTS) -> Self:
+    def fit(cls, vectors: Floats, tags: Tags, weights: Floats | None = None) -> Self:
         """Learn from one track or more. Of a large library, give a `spread_sample`."""
         # Genre tags are left out: coarse or wrong ones cost more than good ones gain.
         tags = replace(tags, genre=np.zeros_like(tags.genre))
+        weights = weights_for(vectors) if weights is None else weights
         metric = Metric.fit(vectors, tags, weights, emphasis=0.5)
         rows = spread_sample(tags, MAX_ANCHORS)
         return cls(metric, Anchors.fit(metric.directions(vectors[rows]), tags.artist[rows]))

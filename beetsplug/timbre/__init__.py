@@ -13,7 +13,7 @@ class TimbrePlugin(BeetsPlugin):
 
     def __init__(self) -> None:
         super().__init__("timbre")
-        settings.register(self.config)
+        self.config.add(settings.DEFAULTS)
         importing.attach(self)
         queries.attach(self)
 

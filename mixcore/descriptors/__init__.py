@@ -3,20 +3,18 @@
 import zlib
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any
 
 import numpy as np
 
 from mixcore.arrays import Floats, Ints
+from mixcore.descriptors.descriptor import Description
+from mixcore.descriptors.embedding import EMBEDDING, unused_columns
 from mixcore.descriptors.timbre import MODEL, TEXTURE_COLUMNS
 from mixcore.errors import ModelError
 from mixcore.model import TrackModel
 
-DESCRIPTORS = (MODEL,)
+DESCRIPTORS = (MODEL, EMBEDDING)
 WEIGHTS = np.concatenate([descriptor.weights for descriptor in DESCRIPTORS])
-
-# A track's value for each descriptor that it has, by name.
-Description = Mapping[str, Any]
 
 
 def read_description(texts: Mapping[str, str | None]) -> Description | None:
@@ -32,14 +30,20 @@ def vectors_of(descriptions: Sequence[Description]) -> Floats:
     """One vector per track, shape (len(descriptions), len(WEIGHTS))."""
     vectors: Floats = np.empty((len(descriptions), 0), np.float32)
     for descriptor in DESCRIPTORS:
-        values = [description.get(descriptor.name) for description in descriptions]
-        vectors = np.hstack([vectors, descriptor.vectors(values, vectors)])
+        vectors = np.hstack([vectors, descriptor.vectors(descriptions, vectors)])
     return vectors
 
 
 def embed(models: Sequence[TrackModel]) -> Floats:
     """The vectors of tracks that have only a model."""
     return vectors_of([{MODEL.name: model} for model in models])
+
+
+def weights_for(library: Floats) -> Floats:
+    """The features' weights in a library with these vectors."""
+    weights = WEIGHTS.copy()
+    weights[unused_columns(library)] = 0
+    return weights
 
 
 def track_keys(vectors: Floats) -> Ints:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mixcore.arrays import Floats
-from mixcore.descriptors.descriptor import Descriptor
+from mixcore.descriptors.descriptor import Description, Descriptor
 from mixcore.matrices import log_covariance
 from mixcore.mixture.gaussian import Mixture
 from mixcore.model import DIMENSIONS, PREFIX, TrackModel
@@ -29,22 +29,27 @@ _WEIGHTS = np.sqrt(_SHARES / _SHARES.mean()).astype(np.float32)
 TEXTURE_COLUMNS = slice(len(_WEIGHTS) - TEXTURE_LENGTH, len(_WEIGHTS))
 
 
-def _vectors(models: Sequence[TrackModel], earlier: Floats) -> Floats:
-    means = np.empty((len(models), DIMENSIONS))
-    covariances = np.empty((len(models), DIMENSIONS, DIMENSIONS))
-    textures = np.empty((len(models), TEXTURE_LENGTH), np.float32)
-    for row, model in enumerate(models):
-        means[row], covariances[row] = _moments(model.mixture)
-        textures[row] = model.texture
+def _vectors(descriptions: Sequence[Description], earlier: Floats) -> Floats:
+    models = [description[MODEL.name] for description in descriptions]
+    means, covariances = _moments([model.mixture for model in models])
+    textures = np.array([model.texture for model in models]).reshape(-1, TEXTURE_LENGTH)
     return np.hstack([means, log_covariance(covariances), textures], dtype=np.float32)
 
 
-def _moments(mixture: Mixture) -> tuple[Floats, Floats]:
-    """The mean and the full covariance of the frames that the mixture describes."""
-    mean = mixture.weights @ mixture.means
-    offsets = mixture.means - mean
-    between = (offsets.T * mixture.weights) @ offsets
-    return mean, between + np.diag(mixture.weights @ mixture.variances)
+def _moments(mixtures: Sequence[Mixture]) -> tuple[Floats, Floats]:
+    """The mean and the full covariance of the frames that each mixture describes."""
+    # Components without weight give the mixtures one size.
+    shape = len(mixtures), max(map(len, mixtures), default=0), DIMENSIONS
+    weights, means, variances = np.zeros(shape[:2]), np.zeros(shape), np.zeros(shape)
+    for row, mixture in enumerate(mixtures):
+        used = row, slice(len(mixture))
+        weights[used], means[used] = mixture.weights, mixture.means
+        variances[used] = mixture.variances
+    weights = weights[:, None]
+    mean = weights @ means
+    means -= mean
+    between = (means.mT * weights) @ means
+    return mean[:, 0], between + np.eye(DIMENSIONS) * (weights @ variances)
 
 
 MODEL = Descriptor("timbre_model", PREFIX, TrackModel.from_text, _vectors, _WEIGHTS)

@@ -6,54 +6,61 @@ from typing import Self
 import numpy as np
 
 from mixcore.arrays import Floats, Ints
-from mixcore.tags import group_means
 
 _SHARES = np.linspace(0, 1, 201)
 _SIZES = np.array([1, 2, 4, 8, 16])
 
 
 @dataclass(frozen=True)
-class Calibration:
-    """A track's log score is its album's level plus noise of its own, which albums average out.
+class Albums:
+    """Each one's mean log score, its number of tracks, and how varied it sounds.
 
-    `moments` holds the mean and those two variances, which put albums of any size on one scale.
-    `quantiles` describes the familiar music on that scale, with a row for each of several album
-    sizes in which music of about that size counts most.
+    `variety` is its tracks' variance as a share of the library's. It is 0 for a singleton, and
+    near 1 for a compilation.
     """
 
-    moments: Floats
+    levels: Floats
+    sizes: Ints
+    variety: Floats
+
+    @classmethod
+    def singletons(cls, log_scores: Floats) -> Self:
+        return cls(log_scores, np.ones(len(log_scores), int), np.zeros(len(log_scores)))
+
+    def standing(self, mean: Floats) -> Floats:
+        """The levels on one scale. Whatever varies within an album averages out of its level."""
+        return (self.levels - mean) / np.sqrt(np.maximum(1 - self.variety, 1 / self.sizes))
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """The mean log score of familiar music, and the quantiles of its `standing`.
+
+    Those have a row for each of several album sizes, in which music of about that size counts most.
+    """
+
+    mean_score: Floats
     quantiles: Floats
 
     @classmethod
-    def fit(cls, log_scores: Floats, albums: Ints) -> Self:
-        """Take the scores of familiar music that the metric has not seen; albums count from 0."""
-        sizes, levels = np.bincount(albums), group_means(log_scores, albums)
-        weights = 1 / sizes[albums]
-        mean = levels.mean()
-        total = np.average((log_scores - mean) ** 2, weights=weights) + 1e-6
-        # One imagined pair of tracks keeps this defined in a library of singletons.
-        squares = np.sum((log_scores - levels[albums]) ** 2) + total / 2
-        within = min(squares / (len(albums) - len(sizes) + 1), total)
-        moments = np.array([mean, total - within, within])
+    def fit(cls, log_scores: Floats, members: Ints, albums: Albums) -> Self:
+        """Take familiar music that the metric has not seen. `members` has each track's album."""
+        weights, whole = 1 / albums.sizes[members], albums.sizes > 1
+        mean = np.array(np.average(log_scores, weights=weights))
         # Each track is a sample of a singleton, but an album's tracks are not independent.
-        whole = sizes > 1
-        sample_sizes = np.append(np.ones_like(albums), sizes[whole])
-        scaled = _scale(np.append(log_scores, levels[whole]), sample_sizes, moments)
+        sizes = np.append(np.ones_like(members), albums.sizes[whole])
+        standing = np.append(log_scores - mean, albums.standing(mean)[whole])
         evidence = np.append(np.sqrt(weights), np.ones(whole.sum()))
-        kinship = np.minimum(sample_sizes / _SIZES[:, None], _SIZES[:, None] / sample_sizes)
+        kinship = np.minimum(sizes / _SIZES[:, None], _SIZES[:, None] / sizes)
         quantiles = [
-            np.quantile(scaled, _SHARES, weights=evidence * near, method="inverted_cdf")
+            np.quantile(standing, _SHARES, weights=evidence * near, method="inverted_cdf")
             for near in kinship
         ]
-        return cls(moments, np.array(quantiles))
+        return cls(mean, np.array(quantiles))
 
-    def novelty(self, mean_log_scores: Floats, sizes: Ints) -> Floats:
-        """From 0 to 1, for albums of the given sizes."""
-        scaled = _scale(mean_log_scores, sizes, self.moments)
-        nearest_size = np.abs(np.log(sizes / _SIZES[:, None])).argmin(axis=0)
-        return np.choose(nearest_size, [np.interp(scaled, row, _SHARES) for row in self.quantiles])
-
-
-def _scale(levels: Floats, sizes: Ints, moments: Floats) -> Floats:
-    mean, between, within = moments
-    return (levels - mean) / np.sqrt(between + within / sizes)
+    def novelty(self, albums: Albums) -> Floats:
+        """From 0 to 1."""
+        standing = albums.standing(self.mean_score)
+        nearest_size = np.abs(np.log(albums.sizes / _SIZES[:, None])).argmin(axis=0)
+        shares = [np.interp(standing, row, _SHARES) for row in self.quantiles]
+        return np.choose(nearest_size, shares)

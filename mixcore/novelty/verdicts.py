@@ -15,7 +15,11 @@ NEIGHBORS = 5
 
 @dataclass(frozen=True)
 class Verdicts:
-    """One entry per track. `neighbors` holds rows of the reference, padded with -1."""
+    """One entry per track. `neighbors` holds rows of the reference, padded with -1.
+
+    `close` marks the neighbours that are near enough to name. `traits.describe` puts a `difference`
+    from the reference into words.
+    """
 
     score: Floats
     novelty: Floats
@@ -24,6 +28,9 @@ class Verdicts:
     album_novelty: Floats
     album_outside: Mask
     neighbors: Ints
+    close: Mask
+    difference: Ints
+    album_difference: Ints
 
     @classmethod
     def by_vote(
@@ -32,7 +39,8 @@ class Verdicts:
         """From the tracks' own verdicts. An album is outside when most of its tracks are."""
         members = groups(albums)
         means = group_means(np.column_stack([score, novelty, rejected]), members)[members]
-        return cls(score, novelty, rejected, means[:, 0], means[:, 1], means[:, 2] > 0.5, neighbors)
+        by_album, none = (means[:, 0], means[:, 1], means[:, 2] > 0.5), np.zeros_like(members)
+        return cls(score, novelty, rejected, *by_album, neighbors, neighbors >= 0, none, none)
 
     @classmethod
     def join(cls, parts: Sequence["Verdicts"], order: Ints) -> Self:

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from mixcore import Detector, Tags, TooFewTracksError, outside
-from mixcore.novelty.calibration import Calibration
+from mixcore.novelty.calibration import Albums, Calibration
 from mixcore.novelty.verdicts import NEIGHBORS
+from mixcore.tags import group_means
 from tests.support.vectors import cloud
 
 
@@ -59,20 +60,24 @@ def test_accepted_music_makes_its_style_familiar_but_does_not_calibrate(library)
     arrival = cloud([7], 1, 4, seed=2)
     after = arriving((detector, detector.place(vectors), tags), *arrival)
     assert after.album_score[0] < 0.7 * arriving(library, *arrival).album_score[0]
-    assert detector.calibration.moments[0] < Detector.fit(vectors, tags).calibration.moments[0]
+    assert detector.calibration.mean_score < Detector.fit(vectors, tags).calibration.mean_score
 
 
 @pytest.mark.parametrize("size", [1, 4, 15])
 def test_false_alarms_are_as_set_whatever_the_albums_size(size):
     rng = np.random.default_rng(size)
 
-    def log_scores(albums):
-        return 0.3 * rng.normal(size=albums[-1] + 1)[albums] + 0.5 * rng.normal(size=len(albums))
+    def scored(members):
+        noise = 0.5 * rng.normal(size=len(members))
+        scores, sizes = (
+            0.3 * rng.normal(size=members[-1] + 1)[members] + noise,
+            np.bincount(members),
+        )
+        variety = 0.5**2 / (0.3**2 + 0.5**2) * (1 - 1 / sizes)
+        return scores, members, Albums(group_means(scores, members), sizes, variety)
 
-    albums = np.repeat(np.arange(2000), rng.integers(1, 9, 2000))
-    calibration = Calibration.fit(log_scores(albums), albums)
-    levels = log_scores(np.repeat(np.arange(5000), size)).reshape(-1, size).mean(axis=1)
-    flagged = outside(calibration.novelty(levels, np.full(5000, size)), 0.05)
+    calibration = Calibration.fit(*scored(np.repeat(np.arange(2000), rng.integers(1, 9, 2000))))
+    flagged = outside(calibration.novelty(scored(np.repeat(np.arange(5000), size))[2]), 0.05)
     assert flagged.mean() == pytest.approx(0.05, abs=0.015)
 
 

@@ -6,6 +6,7 @@ from scipy.linalg import eigh, logm
 from scipy.spatial.distance import cdist
 
 from mixcore import Space, Tags, distances, embed, metric, nearest, search
+from mixcore.descriptors.embedding import ESTIMATED
 from mixcore.evaluation.retrieval import hubness
 from mixcore.mixture.gaussian import Mixture
 from mixcore.model import Fingerprint, TrackModel
@@ -14,7 +15,7 @@ from mixcore.sampling import spread_sample
 from mixcore.search import Search
 from mixcore.tags import UNKNOWN, group_means, groups, label
 from mixcore.texture.groups import TEXTURE_LENGTH
-from tests.support.vectors import WIDTH, cloud
+from tests.support.vectors import cloud
 
 
 def other_artists(points, tags, k):
@@ -33,15 +34,17 @@ def test_embedding_holds_the_moments_of_the_mixtures_frames():
     frames = mixture.sample(200_000, rng)
     spread = logm(np.cov(frames.T))[np.triu_indices(20)]
     (vector,) = embed([TrackModel(mixture, texture, Fingerprint(1, bytes(8)))])
-    np.testing.assert_allclose(vector, [*frames.mean(axis=0), *spread, *texture], atol=0.03)
+    np.testing.assert_allclose(
+        vector[: ESTIMATED.start], [*frames.mean(axis=0), *spread, *texture], atol=0.03
+    )
 
 
 def test_discriminant_solves_the_generalised_eigenproblem():
     rng = np.random.default_rng(0)
     total, noise = (np.cov(rng.normal(size=(60, 200))) for _ in range(2))
-    shrunk = 0.55 * noise * WIDTH / np.trace(noise) + 0.45 * np.eye(60)
+    shrunk = 0.55 * noise * 1_000 / np.trace(noise) + 0.45 * np.eye(60)
     expected = eigh(total, shrunk)[1][:, -metric.AXES :]
-    found = metric._discriminant(total, noise, WIDTH, emphasis=0)
+    found = metric._discriminant(total, noise, emphasis=0)
     np.testing.assert_allclose(np.abs(found), np.abs(expected), atol=1e-4)
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from mixcore.descriptors import WEIGHTS
+from mixcore.descriptors.embedding import ESTIMATED
 from mixcore.tags import Tags
 
 WIDTH = len(WEIGHTS)
@@ -16,6 +17,8 @@ def cloud(styles, artists_each, tracks_each, *, seed=0, style_gap=0.3, mastering
     """
     fixed, rng = np.random.default_rng(99), np.random.default_rng(seed)
     centres, colours = fixed.normal(size=(20, WIDTH)), fixed.normal(size=(6, WIDTH))
+    # As in real music, the embedding tells styles apart better than any one feature.
+    centres[:, ESTIMATED.start :] *= 3
     style = np.repeat(styles, artists_each * tracks_each)
     artist = np.arange(len(style)) // tracks_each
     vectors = style_gap * centres[style] + 0.3 * rng.normal(size=(artist[-1] + 1, WIDTH))[artist]

@@ -1,0 +1,1 @@
+"""Learns the estimator that ships in the wheel. See docs/contributing.md."""

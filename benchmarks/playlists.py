@@ -4,21 +4,25 @@ Usage: python -m benchmarks.playlists FOLDER
 """
 
 import sys
+from collections.abc import Sequence
 from itertools import permutations, product
 from pathlib import Path
+from statistics import mode
 
 import numpy as np
 
 from beetsplug.timbre.settings import DEFAULTS
 from benchmarks.collection import Collection, load
-from mixcore.playlist import modes
-from mixcore.playlist.pool import Pool, Track
-from mixcore.playlist.programme import Length
+from mixcore.playlist.mix import mix
+from mixcore.playlist.ordering import smoothest
+from mixcore.playlist.path import path
+from mixcore.playlist.pool import Corpus, Pool
 from mixcore.playlist.pruning import examine
-from mixcore.playlist.sequencer import Rules, sequence
+from mixcore.playlist.rules import Length, Rules
+from mixcore.playlist.songs import Track
 from mixcore.points import distances
 from mixcore.space import Space
-from mixcore.tags import groups
+from mixcore.tags import alike
 
 LENGTH = DEFAULTS["playlist_length"]
 RULES = Rules(Length(LENGTH), DEFAULTS["artist_gap"], DEFAULTS["album_gap"])
@@ -28,6 +32,8 @@ RARE = 6
 LISTS_PER_GENRE = 50
 MEMBERS, INTRUDERS = 18, 2
 PATH_END = 4
+ARTIST_TRACKS = 5
+SHUFFLED_LISTS = 20
 
 
 def measure(collection: Collection) -> dict[str, float]:
@@ -36,10 +42,12 @@ def measure(collection: Collection) -> dict[str, float]:
     pool = pool_of(collection, np.arange(len(genres)))
     return (
         _lists(pool, genres)
+        | _many_seeds(pool, genres)
         | _one_genre(collection)
         | _rare_genre(collection)
         | _pruning(pool, genres)
         | _paths(pool, genres)
+        | _reordering(pool)
     )
 
 
@@ -48,37 +56,55 @@ def pool_of(collection: Collection, rows: np.ndarray) -> Pool:
     vectors, tags = collection.vectors[rows], collection.tags[rows]
     space = Space.fit(vectors, tags)
 
-    def tracks(row: int) -> list[Track]:
-        fingerprint = collection.models[rows[row]].fingerprint
-        return [Track(row, fingerprint.duration, frozenset([fingerprint]))]
+    def tracks(some: np.ndarray) -> list[list[Track]]:
+        prints = [collection.models[row].fingerprint for row in rows[some]]
+        return [
+            [Track(row, p.duration, fingerprint=p)] for row, p in zip(some, prints, strict=True)
+        ]
 
-    allowed = np.ones(len(rows), dtype=bool)
-    deviation = space.metric.deviations(vectors).__getitem__
-    return Pool(space.place(vectors, tags), tags, allowed, tracks, deviation)
-
-
-def _rows(mode: modes.Near) -> np.ndarray:
-    return np.array([pick.row for pick in sequence(mode, RULES).picks])
+    corpus = Corpus(space.place(vectors, tags), tags)
+    deviations = space.metric.deviations(vectors).__getitem__
+    return Pool(corpus, np.ones(len(rows), dtype=bool), tracks, deviations)
 
 
-def _near(pool: Pool, seed: int) -> np.ndarray:
-    return _rows(modes.Near(pool, np.array([seed]), LENGTH))
+def _mix(pool: Pool, seeds: Sequence[int], *, walk: bool = False) -> np.ndarray:
+    return np.array(mix(pool, np.array(seeds), RULES, walk=walk).rows)
 
 
 def _lists(pool: Pool, genres: np.ndarray) -> dict[str, float]:
     """Lists from one seed each: the other artists' tracks that share its genre."""
-    artists = groups(pool.tags.artist)
+    artists = pool.corpus.artists
     seeds = np.random.default_rng(0).permutation(len(genres))[:SEEDS]
     figures = {}
-    for name, mode in ("Playlist", modes.Near), ("Walk", modes.Walk):
+    for name, walk in ("Playlist", False), ("Walk", True):
         hits, lengths = [], []
         for seed in seeds:
-            rows = _rows(mode(pool, np.array([seed]), LENGTH))
+            rows = _mix(pool, [seed], walk=walk)
             hits.extend(genres[rows[artists[rows] != artists[seed]]] == genres[seed])
             lengths.append(len(rows))
         figures[f"{name} tracks in the seed's genre, %"] = 100 * float(np.mean(hits))
         figures[f"{name} length"] = float(np.mean(lengths))
     return figures
+
+
+def _many_seeds(pool: Pool, genres: np.ndarray) -> dict[str, float]:
+    """Lists from all of an artist's tracks, from each of them alone, and from a whole genre."""
+    artists = pool.corpus.artists
+    together, alone = [], []
+    for artist in np.flatnonzero(np.bincount(artists) >= ARTIST_TRACKS):
+        own = np.flatnonzero(artists == artist)
+        genre = mode(genres[own])
+        lists = [_mix(pool, seeds) for seeds in [own, *own[:, None]]]
+        purities = [np.mean(genres[rows[artists[rows] != artist]] == genre) for rows in lists]
+        together.append(purities[0])
+        alone.append(np.mean(purities[1:]))
+    whole = [np.mean(genres[_mix(pool, np.flatnonzero(genres == g))] == g) for g in set(genres)]
+    return {
+        "From an artist: tracks in the genre, %": 100 * float(np.mean(together)),
+        "... points above lists from one of their tracks": 100
+        * float(np.mean(together) - np.mean(alone)),
+        "From a genre: tracks in it, %": 100 * float(np.mean(whole)),
+    }
 
 
 def _one_genre(collection: Collection) -> dict[str, float]:
@@ -88,7 +114,7 @@ def _one_genre(collection: Collection) -> dict[str, float]:
     for genre in np.unique(collection.genres):
         pool = pool_of(collection, np.flatnonzero(collection.genres == genre))
         seeds = rng.permutation(len(pool.points))[:SEEDS_PER_GENRE]
-        lengths += [len(_near(pool, seed)) for seed in seeds]
+        lengths += [len(_mix(pool, [seed])) for seed in seeds]
     return {
         "One-genre library: full lists, %": 100 * float(np.mean(np.equal(lengths, LENGTH))),
         "One-genre library: length": float(np.mean(lengths)),
@@ -104,7 +130,7 @@ def _rare_genre(collection: Collection) -> dict[str, float]:
         rare = rng.permutation(np.flatnonzero(genres == genre))[:RARE]
         others = np.isin(genres, rng.permutation(names[names != genre])[:count])
         pool = pool_of(collection, np.append(rare, np.flatnonzero(others)))
-        lists += [_near(pool, seed) < len(rare) for seed in range(len(rare))]
+        lists += [_mix(pool, [seed]) < len(rare) for seed in range(len(rare))]
     return {
         "Rare genre: short lists, %": 100 * float(np.mean([len(own) < LENGTH for own in lists])),
         "Rare genre: its own tracks in a list": float(np.mean([own.sum() for own in lists])),
@@ -138,21 +164,53 @@ def _pruning(pool: Pool, genres: np.ndarray) -> dict[str, float]:
 def _paths(pool: Pool, genres: np.ndarray) -> dict[str, float]:
     """A path between random tracks of each ordered pair of genres."""
     rng = np.random.default_rng(0)
-    at_home, smooth, lengths = [], [], []
+    between = distances(pool.points, pool.points)
+    artists = pool.corpus.tags.artist
+    usable = np.where(alike(artists, artists), np.inf, between)
+    at_home, ratios, leaps, lengths = [], [], [], []
     for first, last in permutations(np.unique(genres), 2):
         start, end = (rng.choice(np.flatnonzero(genres == genre), 1) for genre in (first, last))
-        rows = _rows(modes.Path(pool, start, end))
+        playlist = path(pool, [start, end], RULES)
+        rows = np.array(playlist.rows)
         at_home += [*(genres[rows[:PATH_END]] == first), *(genres[rows[-PATH_END:]] == last)]
-        between = distances(pool.points[rows], pool.points[rows])
-        smooth.append(np.diagonal(between, 1).max() < between[0, -1])
+        ratios.append(
+            between[rows[:-1], rows[1:]].max() / _least_longest_step(usable, *start, *end)
+        )
+        leaps.append(bool(playlist.leaps))
         lengths.append(len(rows))
     return {
         "Path ends in their genre, %": 100 * float(np.mean(at_home)),
-        "Paths with every step under the direct jump, %": 100 * float(np.mean(smooth)),
+        "Longest step over the least possible, median": float(np.median(ratios)),
+        "Longest step over the least possible, 90th percentile": float(np.quantile(ratios, 0.9)),
+        "Paths said to have no bridge, %": 100 * float(np.mean(leaps)),
         "Path length": float(np.mean(lengths)),
     }
 
 
+def _least_longest_step(between: np.ndarray, start: int, end: int) -> float:
+    """The minimax over all chains that are no longer than a list."""
+    longest = np.where(np.arange(len(between)) == start, 0, between[start])
+    changed = np.flatnonzero(longest < longest[end])
+    for _ in range(LENGTH - 2):
+        onward = np.maximum(longest[changed, None], between[changed]).min(axis=0, initial=np.inf)
+        changed = np.flatnonzero(onward < np.minimum(longest, longest[end]))
+        longest = np.minimum(longest, onward)
+    return float(longest[end])
+
+
+def _reordering(pool: Pool) -> dict[str, float]:
+    """Random lists: their mean step in the smoothest order, as a share of what it was."""
+    rng = np.random.default_rng(0)
+    shares = []
+    for _ in range(SHUFFLED_LISTS):
+        points = pool.points[rng.permutation(len(pool.points))[: 5 * LENGTH]]
+        steps = [
+            np.diagonal(distances(p, p), 1).mean() for p in (points[smoothest(points)], points)
+        ]
+        shares.append(steps[0] / steps[1])
+    return {"Reordered: mean step as a share of the shuffled, %": 100 * float(np.mean(shares))}
+
+
 if __name__ == "__main__":
     for name, figure in measure(load(Path(sys.argv[1]))).items():
-        print(f"{name:<50}{figure:6.2f}")
+        print(f"{name:<56}{figure:6.2f}")

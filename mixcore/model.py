@@ -77,6 +77,12 @@ class TrackModel:
         return cls(mixture, values[texture_at:], Fingerprint(centiseconds / 100, digest))
 
 
+def read_fingerprint(text: str) -> Fingerprint:
+    """That of a stored model, without the time that reading the rest takes. Raises ModelError."""
+    centiseconds, digest, _ = _HEADER.unpack_from(_ENVELOPE.from_text(text).ljust(_HEADER.size))
+    return Fingerprint(centiseconds / 100, digest)
+
+
 @cache
 def _run_lengths(count: int) -> Ints:
     """The values come in runs that share a range: see `to_text` for their order."""

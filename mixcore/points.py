@@ -21,6 +21,12 @@ def cosine_distances(a: Floats, b: Floats) -> Floats:
     return np.subtract(1, products, out=products)
 
 
+def steps(points: Floats) -> Floats:
+    """The distance from each point to the next."""
+    cosines = np.vecdot(directions(points[:-1]), directions(points[1:]))
+    return np.maximum(1 - cosines, 0) * points[:-1, -1] * points[1:, -1]
+
+
 def similarity(distance: Floats) -> Floats:
     """From 1 for the same sound down toward 0."""
     return 1 / (1 + distance.astype(np.float64))

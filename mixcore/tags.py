@@ -1,6 +1,7 @@
 """What a library says about its tracks, as integer labels."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
 from typing import Self
@@ -13,6 +14,16 @@ from mixcore.arrays import Floats, Ints, Mask
 UNKNOWN = 0
 _PLACEHOLDERS = frozenset(
     {"", "various", "various artists", "va", "v.a.", "unknown", "unknown artist", "[unknown]"}
+)
+# MusicBrainz's ids for "Various Artists" and "[unknown]".
+_PLACEHOLDER_IDS = (
+    "",
+    "89ad4ac3-39f7-470e-963a-56509c546377",
+    "125ec42a-7229-4250-afc5-e057484327fe",
+)
+# "Little Feat & Friends" has no guests.
+_GUESTS = re.compile(
+    r"\s[(\[]?((feat|ft)\.|(featuring|feat|ft)\s(?!&|and |with )).*", re.IGNORECASE
 )
 
 
@@ -35,6 +46,27 @@ def labels(names: Iterable[str]) -> Ints:
     names = list(names)
     known = {name: label(name) for name in set(names)}
     return np.array([known[name] for name in names], dtype=np.int64)
+
+
+def lead_artist(credit: str, artists: Sequence[str] = ()) -> str:
+    """X, for "X feat. Y", or for any credit that names the first of a list of `artists`."""
+    is_listed = artists and artists[0] and fold_name(artists[0]) in fold_name(credit or artists[0])
+    return _GUESTS.sub("", artists[0] if is_listed else credit)
+
+
+def artist_labels(names: Sequence[str], ids: Sequence[str]) -> Ints:
+    """Names that come with one MusicBrainz id get one label, and namesakes with two ids get two."""
+    named = labels(names).tolist()
+    of_id: dict[str, int] = {}
+    of_name: dict[int, int] = {}
+    for name, id_ in zip(named, ids, strict=True):
+        if id_ not in _PLACEHOLDER_IDS:
+            if id_ not in of_id:
+                of_id[id_] = label(id_) if name in of_name or name == UNKNOWN else name
+            of_name.setdefault(name, of_id[id_])
+    of_name.pop(UNKNOWN, None)
+    pairs = zip(named, ids, strict=True)
+    return np.array([of_id.get(id_) or of_name.get(name, name) for name, id_ in pairs], np.int64)
 
 
 def groups(labels: Ints) -> Ints:
@@ -68,7 +100,7 @@ class Tags:
         cls, artists: Iterable[str], albums: Iterable[str] = (), genres: Iterable[str] = ()
     ) -> Self:
         """Label the names. Albums or genres that are left out are unknown."""
-        artist, album, genre = labels(artists), labels(albums), labels(genres)
+        artist, album, genre = labels(map(lead_artist, artists)), labels(albums), labels(genres)
         unknown = np.zeros_like(artist)
         return cls(artist, album if len(album) else unknown, genre if len(genre) else unknown)
 

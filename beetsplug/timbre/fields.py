@@ -3,6 +3,7 @@
 from beets.library import Album, Item
 
 MODEL = "timbre_model"
+SIGNATURE = "timbre_signature"
 COMPONENTS = "timbre_components"
 ERROR = "timbre_error"
 STAMP = "timbre_stamp"

@@ -2,9 +2,11 @@
 
 import os
 import re
+import sys
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from urllib.parse import quote, unquote
 
@@ -100,26 +102,29 @@ def info_line(seconds: float, title: str) -> str:
     return f"#EXTINF:{round(seconds)},{_BREAKS.sub(' ', title)}"
 
 
-def read(file: Path) -> Playlist:
-    """A playlist file."""
+def read(file: Path | None) -> Playlist:
+    """A playlist file, or else standard input."""
+    name = file or "on standard input"
     try:
-        with file.open("rb") as stream:
+        with file.open("rb") if file else nullcontext(sys.stdin.buffer) as stream:
             data = stream.read(MAX_BYTES + 1)
     except OSError as error:
-        raise UserError(f"cannot read the playlist {file}: {error.strerror}") from error
+        raise UserError(f"cannot read the playlist {name}: {error.strerror}") from error
     try:
         return parse(data)
     except ValueError as error:
-        raise UserError(f"cannot read the playlist {file}: {error}") from error
+        raise UserError(f"cannot read the playlist {name}: {error}") from error
 
 
 def parse(data: bytes) -> Playlist:
     """The entries in a playlist's bytes. A ValueError says why they are not a playlist."""
+    import ftfy
+
     if len(data) > MAX_BYTES:
         raise ValueError(f"it is larger than {MAX_BYTES // 2**20} MB")
-    text = data.decode("utf-8-sig", "surrogateescape")  # File names may hold any bytes.
+    text = ftfy.guess_bytes(data)[0].removeprefix("\ufeff")
     if "\0" in text:
-        raise ValueError("it is not UTF-8 text; save it as M3U8")
+        raise ValueError("it is not text; save it as M3U8")
     if text.lstrip()[:20].lower().startswith(_OTHER_FORMATS):
         raise ValueError("it is not in the M3U format; save it as M3U8")
     entries: list[Entry] = []
@@ -141,20 +146,31 @@ def parse(data: bytes) -> Playlist:
     return Playlist(entries, tuple(head), tuple(comments))
 
 
-def readings(location: str, folders: Iterable[str], prefix: str = "") -> Iterable[str]:
-    """The absolute paths that a line may mean, the most literal first."""
-    folders = list(folders)
+def spellings(location: str, prefix: str = "") -> Iterable[str]:
+    """The paths that a line may mean, the most literal first. A stream's address means none."""
+    import ftfy.bad_codecs  # noqa: F401 (it adds the codec)
+
     lines = [location.removeprefix(prefix)] if prefix and location.startswith(prefix) else []
-    for line in [*lines, location]:
+    lines.append(location)
+    if location[0] == location[-1] in "\"'":
+        lines.append(location[1:-1])
+    # A file's name may hold any bytes, and one that is not UTF-8 makes its list Windows-1252.
+    with suppress(UnicodeError):
+        lines += [os.fsdecode(line.encode("sloppy-windows-1252")) for line in lines]
+    for line in dict.fromkeys(lines):
         url = _FILE_URL.match(line)
         if not url and _URL.match(line):
             continue
         literal = line[url.end() :] if url else line
         decoded = unquote(literal, errors="surrogateescape")
-        spellings = [decoded, literal] if url else [literal, decoded]
-        for spelling in dict.fromkeys(spellings + [s.replace("\\", "/") for s in spellings]):
-            for folder in folders:
-                yield os.path.normpath(os.path.join(folder, spelling))  # noqa: PTH118
+        paths = [decoded, literal] if url else [literal, decoded]
+        yield from dict.fromkeys(paths + [path.replace("\\", "/") for path in paths])
+
+
+def readings(location: str, folders: Sequence[str], prefix: str = "") -> Iterable[str]:
+    """The absolute paths that a line may mean, if it starts at any of these folders."""
+    for path, folder in product(spellings(location, prefix), folders):
+        yield os.path.normpath(os.path.join(folder, path))  # noqa: PTH118
 
 
 def render(playlist: Playlist, *, extended: bool) -> bytes:

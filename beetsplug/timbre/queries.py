@@ -5,7 +5,7 @@ from contextvars import ContextVar
 from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from beets.dbcore.query import FieldQuery
+from beets.dbcore.query import FieldQuery, NumericQuery
 from beets.library import Album, Item, Library
 from beets.plugins import BeetsPlugin
 
@@ -23,6 +23,7 @@ _ANSWERS_KEPT = 256
 
 # Each thread has its own, so that the requests of `beet web` do not see each other's.
 _similarities: ContextVar[dict[tuple[type, int], float]] = ContextVar("similarities")
+_last_term: ContextVar["TracksSoundingLike"] = ContextVar("last_term")
 _within_term = ContextVar("within_term", default=False)
 
 
@@ -61,6 +62,7 @@ class TracksSoundingLike(FieldQuery[str]):
     def __init__(self, field_name: str, pattern: str, fast: bool = True) -> None:
         super().__init__(field_name, pattern, fast)
         matching.parse(pattern)  # A mistake shows now, where smartplaylist expects it.
+        _last_term.set(self)
 
     def clause(self) -> tuple[str, Sequence[Any]]:
         found = _answers.get(self.kind, self.pattern, own_writes_count=True)
@@ -78,10 +80,39 @@ class AlbumsSoundingLike(TracksSoundingLike):
     kind = Album
 
 
+class TrackSimilarity(NumericQuery):
+    """A range of `similarity`, on either side of the `sounds_like:` term that gives it values."""
+
+    kind: ClassVar[Kind] = Item
+
+    def clause(self) -> tuple[str, Sequence[Any]]:
+        return matching.late_id_clause(self.kind, self._exceptions, negated=self._includes(0))
+
+    def match(self, obj: Any) -> bool:
+        if not _similarities.get({}) and (term := _last_term.get(None)):
+            term.match(obj)  # It comes later in the query, and has not been asked yet.
+        return self._includes(_similarity(obj))
+
+    def _includes(self, value: float) -> bool:
+        return super().match({self.field_name: value})  # type: ignore[arg-type]
+
+    def _exceptions(self) -> list[int]:
+        """The ids that do not share the fate of all the music whose similarity is 0."""
+        known = _similarities.get({}).items()
+        usual = self._includes(0)
+        return [
+            id_ for (kind, id_), one in known if kind is self.kind and self._includes(one) != usual
+        ]
+
+
+class AlbumSimilarity(TrackSimilarity):
+    kind = Album
+
+
 def attach(plugin: BeetsPlugin) -> None:
     """Give the plugin its query term and its sort field."""
-    plugin.item_queries = {TERM: TracksSoundingLike}  # type: ignore[attr-defined]
-    plugin.album_queries = {TERM: AlbumsSoundingLike}  # type: ignore[attr-defined]
+    plugin.item_queries = {TERM: TracksSoundingLike, FIELD: TrackSimilarity}  # type: ignore[attr-defined]
+    plugin.album_queries = {TERM: AlbumsSoundingLike, FIELD: AlbumSimilarity}  # type: ignore[attr-defined]
     plugin.template_fields[FIELD] = plugin.album_template_fields[FIELD] = _similarity
     plugin.register_listener(
         "library_opened", lambda **event: setattr(_answers, "lib", event["lib"])
@@ -103,8 +134,8 @@ def _work_out(service: "Service", kind: Kind, pattern: str) -> dict[int, float]:
 
     is_nested, token = _within_term.get(), _within_term.set(True)
     try:
-        barred = [] if is_nested else service.excluded()  # `exclude` may itself hold a term.
-        return sounds_like(service, pattern, barred, albums=kind is Album)
+        # `exclude` may itself hold a term.
+        return sounds_like(service, pattern, albums=kind is Album, exclude=not is_nested)
     except NoMusicError as error:
         # One saved playlist whose seed is gone must not stop the others from being written.
         note(f"sounds_like matches nothing: {error}")

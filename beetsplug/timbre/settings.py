@@ -45,9 +45,13 @@ def _text(default: str | None, expected: str = "text") -> Any:
     return _setting(default, confuse.Optional(confuse.String(), default), expected)
 
 
-def _folder() -> Any:
-    unset: confuse.Template = confuse.Choice({"": None, None: None})
-    return _setting(None, confuse.OneOf([unset, confuse.Filename()]), "a folder")
+def _folder(*words: str) -> Any:
+    named: confuse.Template = confuse.Choice(
+        {"": None, None: None} | {word: word for word in words}
+    )
+    return _setting(
+        None, confuse.OneOf([named, confuse.Filename()]), " or ".join(["a folder", *words])
+    )
 
 
 @dataclass(frozen=True)
@@ -69,7 +73,7 @@ class Settings:
     artist_gap: int = _count(3, least=0)
     album_gap: int = _count(5, least=0)
     playlist_dir: str | None = _folder()
-    relative_to: str | None = _folder()
+    relative_to: str | None = _folder("playlist", "library")
     prefix: str = _text("")
     forward_slash: bool = _switch(False)
     urlencode: bool = _switch(False)

@@ -1,1 +1,1 @@
-"""Playlists: a mode proposes candidates, and one sequencer applies the rules."""
+"""Playlists. `mix`, `path` and `radio` propose rows, and a `Draft` holds them all to the rules."""

@@ -1,72 +1,68 @@
 """What a playlist is drawn from. A row is a track, or an album when whole albums are played."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from mixcore.arrays import Floats, Ints, Mask
-from mixcore.likelihood import SHORTLIST, likelihood_distances
-from mixcore.points import distances
+from mixcore.likelihood import likelihood_distances
+from mixcore.playlist.scale import Scale
+from mixcore.playlist.songs import Track
 from mixcore.search import MixtureReader, smallest
-from mixcore.tags import Tags
-
-_CONSIDERED = 400
+from mixcore.tags import Tags, groups
 
 
 @dataclass(frozen=True)
-class Track:
-    """Tracks that share a key in `song` are the same song."""
+class Corpus:
+    """The rows of a library. It never changes, so any number of lists and threads can share it."""
 
-    id: int
-    seconds: float
-    song: frozenset[Hashable] = frozenset()
-    missing: bool = False
+    points: Floats
+    tags: Tags
+
+    @cached_property
+    def scale(self) -> Scale:
+        return Scale.fit(self.points, self.tags.artist)
+
+    @cached_property
+    def artists(self) -> Ints:
+        """Each row's artist, numbered from 0."""
+        return groups(self.tags.artist).astype(np.int32)
+
+    @cached_property
+    def albums(self) -> Ints:
+        """Each row's album, numbered from 0."""
+        return groups(self.tags.album).astype(np.int32)
 
 
 @dataclass(frozen=True)
 class Pool:
-    """Rows that are not `allowed` can still steer.
+    """A corpus as one request sees it. Rows that are not `allowed` can still be seeds.
 
-    `tracks` and `deviation` (see `Metric.deviations`) are only asked about a few rows.
-    With `mixtures`, a row's nearest neighbours are ordered by the likelihood distance.
+    `tracks` and `deviations` (see `Metric.deviations`) may be slow, and are asked about few rows.
+    With `mixtures`, the nearest rows are ordered by the likelihood distance.
     """
 
-    points: Floats
-    tags: Tags
+    corpus: Corpus
     allowed: Mask
-    tracks: Callable[[int], Sequence[Track]]
-    deviation: Callable[[int], Floats]
+    tracks: Callable[[Ints], Sequence[Sequence[Track]]]
+    deviations: Callable[[Ints], Floats]
     mixtures: MixtureReader | None = None
 
-    def distances_from(self, row: int, shortlist: int = SHORTLIST) -> Floats:
-        """The distance to every row."""
-        found = distances(self.points[[row]], self.points)[0]
-        if self.mixtures:
-            # Likelihoods are on another scale, so they only reorder the nearest rows' distances.
-            count = min(shortlist, int(self.allowed.sum()))
-            [rows], [values] = smallest(np.where(self.allowed, found, np.inf)[None], count)
-            own, *others = self.mixtures(np.append(row, rows))
-            found[rows[np.argsort(likelihood_distances([own], others)[0], kind="stable")]] = values
-        return found
+    @property
+    def points(self) -> Floats:
+        return self.corpus.points
 
-    def stand_in(self, row: int) -> int:
-        """The row itself, or the nearest that is allowed if it is not."""
-        if self.allowed[row] or not self.allowed.any():
-            return row
-        found = distances(self.points[[row]], self.points)[0]
-        return int(np.where(self.allowed, found, np.inf).argmin())
+    def by_likelihood(self, sources: Ints, rows: Ints, costs: Floats, count: int) -> Floats:
+        """The rows' costs, with the `count` lowest dealt out again by likelihood from `sources`.
 
-    def representatives(self, rows: Ints, count: int) -> list[int]:
-        """At most `count` of the rows that cover all their styles, the most central first."""
-        if len(rows) > _CONSIDERED:
-            rows = np.random.default_rng(0).choice(rows, _CONSIDERED, replace=False)
-        between = distances(self.points[rows], self.points[rows])
-        uncovered = np.full(len(rows), np.inf)
-        chosen: list[int] = []
-        for _ in range(min(count, len(rows))):
-            left_over = np.minimum(between, uncovered).sum(axis=1)
-            left_over[chosen] = np.inf
-            chosen.append(int(left_over.argmin()))
-            uncovered = np.minimum(uncovered, between[chosen[-1]])
-        return rows[chosen].tolist()
+        Likelihoods are on another scale than costs, so only their order is used.
+        """
+        if not self.mixtures:
+            return costs
+        [best], [lowest] = smallest(costs[None], min(count, int(np.isfinite(costs).sum())))
+        found = likelihood_distances(self.mixtures(sources), self.mixtures(rows[best]))
+        costs = costs.copy()
+        costs[best[np.argsort(found.mean(axis=0), kind="stable")]] = lowest
+        return costs

@@ -4,12 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mixcore.arrays import Floats, Ints
-from mixcore.errors import TooFewTracksError
-from mixcore.playlist.outliers import GapScale, RatioMisfit
+from mixcore.arrays import Ints
+from mixcore.playlist.outliers import misfits_within, ratio_misfit
 from mixcore.playlist.pool import Pool
-from mixcore.playlist.programme import Refusal
-from mixcore.playlist.sequencer import Rules, distance_from_unlike
+from mixcore.playlist.rules import Refusal, Rules
+from mixcore.playlist.styles import distance_from
 from mixcore.search import Search
 
 
@@ -26,25 +25,19 @@ def examine(pool: Pool, members: Ints, rules: Rules) -> list[Assessment]:
     """What the rules make of each member. Members are distinct rows."""
     if len(members) < 2:
         return [Assessment(None, 0.0, None)] * len(members)
-    search = Search.of_points(pool.points, mixtures=pool.mixtures)
     reasons: list[Refusal | None] = [None] * len(members)
     if rules.unlike is not None:
         own = Search.of_points(pool.points).nearest(members, members, 1)[1][:, 0]
-        unwanted = distance_from_unlike(pool, rules.unlike, pool.points[members]) < own
+        unwanted = distance_from(pool.corpus, rules.unlike, pool.points[members]) < own
         reasons = [Refusal.UNLIKE if near else None for near in unwanted]
+    if rules.ratio_s is None:
+        misfits = misfits_within(pool.corpus.scale, pool.points[members])
+    else:
+        misfits = ratio_misfit(pool, members, rules.ratio_s)(members)
     tolerance = np.inf if rules.tolerance is None else rules.tolerance
+    search = Search.of_points(pool.points, mixtures=pool.mixtures)
     distances = search.nearest(members, members, 1)[1][:, 0].tolist()
-    misfits = _misfits(pool, search, members, rules.ratio_s).tolist()
     return [
         Assessment(distance, misfit, Refusal.OUTLIER if misfit > tolerance else reason)
-        for distance, misfit, reason in zip(distances, misfits, reasons, strict=True)
+        for distance, misfit, reason in zip(distances, misfits.tolist(), reasons, strict=True)
     ]
-
-
-def _misfits(pool: Pool, search: Search, members: Ints, ratio_s: float | None) -> Floats:
-    if ratio_s is None:
-        return GapScale.fit(pool).misfit_within(pool.points[members])
-    try:
-        return RatioMisfit(search, members, ratio_s)(members)
-    except TooFewTracksError:
-        return np.zeros(len(members))

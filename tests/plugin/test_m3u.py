@@ -21,7 +21,7 @@ def scrambled(rng, pieces=PIECES, most=30):
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_playlist_reads_the_same_however_it_was_saved(ending, encoding):
     lines = ["#EXTM3U", "", "#EXTINF:3,Café", "  é.mp3 ", "\t", "b.mp3"]
     entries = m3u.parse(ending.join(lines).encode(encoding)).entries
@@ -34,6 +34,7 @@ def test_a_playlist_reads_the_same_however_it_was_saved(ending, encoding):
         SONG,
         "Café/01 100%.mp3",
         "..\\music\\Café\\01 100%.mp3",
+        '"Café/01 100%.mp3"',
         "Caf%C3%A9/01%20100%25.mp3",
         "file:///music/Caf%C3%A9/01%20100%25.mp3",
         "FILE://localhost/music/Café/01 100%.mp3",
@@ -48,7 +49,7 @@ def test_each_spelling_leads_to_the_file(line):
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        ("a.mp3".encode("utf-16"), "not UTF-8"),
+        (b"fLaC\0\0", "not text"),
         (b"[playlist]\nFile1=a.mp3", "not in the M3U format"),
         (b"a\n" * (m3u.MAX_ENTRIES + 1), "more than 100,000 entries"),
         (b"a" * (m3u.MAX_LINE + 1), "a line of more than"),

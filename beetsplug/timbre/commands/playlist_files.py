@@ -1,7 +1,6 @@
 """Where `beet simplaylist` reads a list from, and how it prints or writes one."""
 
 import os
-import re
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
@@ -19,39 +18,42 @@ from beetsplug.timbre.service import Service
 from beetsplug.timbre.service.locating import Locator
 from beetsplug.timbre.store.matching import load
 
-_STRANGERS_NAMED = 100
+_UNCLEAR_NAMED = 100
+_MEANINGS_NAMED = 3
 
 
 class PlaylistFiles:
     def __init__(self, service: Service, options: Values) -> None:
-        self._service, self._options, settings = service, options, service.settings
-        self._style = m3u.Style(
-            settings.relative_to and _absolute(settings.relative_to),
-            settings.prefix,
-            settings.forward_slash,
-            settings.urlencode,
-            settings.uri_format,
-        )
+        self._service, self._options = service, options
         self._source_folder = Path.cwd()
         self._target = None if options.file in (None, "-") else self._path(options.file)
         if self._target:
             check_output(self._target, "a playlist", m3u.SUFFIXES, self._target_is_playlist)
 
-    def read(self, name: str) -> tuple[m3u.Playlist, list[int | None]]:
+    def read(
+        self, name: str, *, may_be_empty: bool = False
+    ) -> tuple[m3u.Playlist, list[int | None]]:
         """A playlist from here or from `playlist_dir`, and its ids: None outside the library."""
-        file = Path(name) if os.access(name, os.F_OK) else self._path(name)
-        playlist, self._source_folder = m3u.read(file), file.absolute().parent
-        if not playlist.entries:
+        file = Path(name) if name == "-" or os.access(name, os.F_OK) else self._path(name)
+        playlist, self._source_folder = (
+            m3u.read(None if name == "-" else file),
+            file.absolute().parent,
+        )
+        if not (playlist.entries or may_be_empty):
             raise UserError(f"the playlist {file} has no entries")
-        ids = Locator(self._service, self._style, file).find_all(playlist)
-        strangers = [location for location, id_ in ids.items() if id_ is None]
-        for location in strangers[:_STRANGERS_NAMED]:
-            is_garbled = re.search("[\udc80-\udcff]", location)
-            hint = " (is the playlist saved as UTF-8?)" if is_garbled else ""
-            note(f"Not in the library: {location}{hint}")
-        if len(strangers) > _STRANGERS_NAMED:
-            note(f"Not in the library: {len(strangers) - _STRANGERS_NAMED:,} more.")
-        return playlist, [ids[entry.location] for entry in playlist.entries]
+        found = self._locate(playlist, file)
+        unclear = [location for location, ids in found.items() if len(ids) != 1]
+        for location in unclear[:_UNCLEAR_NAMED]:
+            note(self._doubt(location, found[location]))
+        if len(unclear) > _UNCLEAR_NAMED:
+            note(f"Not in the library, or ambiguous: {len(unclear) - _UNCLEAR_NAMED:,} more.")
+        meanings = (found[entry.location] for entry in playlist.entries)
+        return playlist, [ids[0] if len(ids) == 1 else None for ids in meanings]
+
+    def ids(self, names: list[str] | None, *, may_be_empty: bool = False) -> list[int]:
+        """The library's tracks in any of these playlists."""
+        lists = (self.read(name, may_be_empty=may_be_empty)[1] for name in names or ())
+        return sorted({id_ for ids in lists for id_ in ids if id_})
 
     def deliver(
         self, tracks: Sequence[tuple[int | None, float | None]], old: m3u.Playlist | None = None
@@ -80,11 +82,32 @@ class PlaylistFiles:
         folder = self._service.settings.playlist_dir
         return Path(_absolute(folder) if folder else "", os.path.expanduser(name))  # noqa: PTH111
 
+    def _style(self, folder: Path) -> m3u.Style:
+        """How paths are written in a playlist that lies in this folder."""
+        settings = self._service.settings
+        named = {"playlist": str(folder), "library": os.fsdecode(self._service.store.lib.directory)}
+        start = settings.relative_to and _absolute(
+            named.get(settings.relative_to, settings.relative_to)
+        )
+        return m3u.Style(
+            start, settings.prefix, settings.forward_slash, settings.urlencode, settings.uri_format
+        )
+
+    def _locate(self, playlist: m3u.Playlist, file: Path) -> dict[str, list[int]]:
+        return Locator(self._service, self._style(file.absolute().parent), file).find_all(playlist)
+
+    def _doubt(self, location: str, ids: list[int]) -> str:
+        if not ids:
+            return f"Not in the library: {location}"
+        paths = map(os.fsdecode, self._service.store.locations(ids[:_MEANINGS_NAMED]).values())
+        some = " or ".join(paths)
+        return f"Ambiguous: {location} could be any of {len(ids):,} tracks, such as {some}"
+
     def _target_is_playlist(self) -> bool:
         """Almost any text can be read as M3U, so it must be empty or list only known tracks."""
         assert self._target
         try:
-            ids = Locator(self._service, self._style, self._target).find_all(m3u.read(self._target))
+            ids = self._locate(m3u.read(self._target), self._target)
         except UserError:
             return False
         return all(ids.values()) if ids else not self._target.stat().st_size
@@ -102,12 +125,15 @@ class PlaylistFiles:
 
     def _render(self, items: list[Item | None], old: m3u.Playlist, folder: Path) -> bytes:
         pairs = zip(items, old.entries, strict=True)
-        entries = [self._entry(item, entry, folder) for item, entry in pairs]
+        style = self._style(folder)
+        entries = [self._entry(item, entry, folder, style) for item, entry in pairs]
         keeps_comments = old.has_comments and not self._options.output
         extended = self._service.settings.output == "extm3u" or keeps_comments
         return m3u.render(replace(old, entries=entries), extended=extended)
 
-    def _entry(self, item: Item | None, old: m3u.Entry, folder: Path) -> m3u.Entry:
+    def _entry(
+        self, item: Item | None, old: m3u.Entry, folder: Path, style: m3u.Style
+    ) -> m3u.Entry:
         """A pruned list keeps its comments, and its lines too where they still lead to the file."""
         if item is None:
             moved = self._source_folder / old.location
@@ -115,9 +141,9 @@ class PlaylistFiles:
                 return old
             return replace(old, location=m3u.Style().location(0, os.path.normpath(moved)))
         path = os.fsdecode(item.path)
-        holds = self._style == m3u.Style() and os.path.normpath(folder / old.location) == path
+        holds = style == m3u.Style() and os.path.normpath(folder / old.location) == path
         name = " - ".join(filter(None, [item.artist, item.title])) or Path(path).stem
-        location = old.location if holds else self._style.location(item["id"], path)
+        location = old.location if holds else style.location(item["id"], path)
         return m3u.Entry(location, old.comments or (m3u.info_line(item.length, name),))
 
 

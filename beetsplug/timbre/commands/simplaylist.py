@@ -1,78 +1,86 @@
-"""`beet simplaylist`: a playlist of music like the seeds, without outliers."""
+"""`beet simplaylist`: builds a playlist from seeds, or prunes or reorders one."""
 
 from __future__ import annotations
 
 import math
-import os
+import re
 import secrets
-from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 from optparse import Values
 from typing import TYPE_CHECKING
 
-from beets.library import Album, Library
+from beets.library import Library
 from beets.ui import Subcommand, UserError
 
 from beetsplug.timbre.commands.common import flag, open_service, refuse_together
 from beetsplug.timbre.console import note
-from beetsplug.timbre.reporting import plural
-from mixcore.playlist.programme import Length, Refusal
 
 if TYPE_CHECKING:
+    from beetsplug.timbre.commands.playlist_files import PlaylistFiles
     from beetsplug.timbre.service import Service
-    from beetsplug.timbre.service.playlist import Playlist, Request
+    from beetsplug.timbre.service.playlist import Request
 
 DEFAULT_ALBUMS = 5
-_SEEDS_NAMED = 5
+_USAGE = """%prog [options] QUERY
+       %prog [options] --prune FILE | --reorder FILE
+
+Examples:
+  beet simplaylist title:Teardrop --time 1h30m -o evening.m3u
+  beet simplaylist artist:Marley --to artist:Vivaldi -n 16"""
+_TIME = re.compile(r"(?:([\d.]+) *h)? *(?:([\d.]+) *(?:min|m|$))? *(?:([\d.]+) *s)?", re.IGNORECASE)
 _OVERRIDING = "playlist_dir", "relative_to", "prefix", "forward_slash", "urlencode", "uri_format"
-_REFUSED = {
-    Refusal.OUTLIER: "not fitting",
-    Refusal.UNLIKE: "near the unwanted sound",
-    Refusal.SAME_SONG: "repeating a song",
-    Refusal.BARRED: "excluded",
-    Refusal.TOO_LONG: "beyond the length",
-}
 _LEAST = {"number": 1, "artist_gap": 0, "album_gap": 0, "random_seed": 0, "tolerance": 0, "s": 0}
-_NOT_WITH_PRUNE = "seeds", "walk", "to", "album", "variety", "random_seed"
-_NOT_WITH_KEEP_OUTLIERS = "rule", "s", "tolerance"
+_BUILDING = "seeds", "weight", "walk", "to", "album", "variety", "random_seed", "any_length"
+_JUDGING = "rule", "s", "tolerance"
+_DROPPING = "prune", "from", "unlike", "avoid", "number", "time", "distance", *_JUDGING
+_CONFLICTS = {
+    "prune": _BUILDING,
+    "reorder": _BUILDING + _DROPPING,
+    "keep_outliers": _JUDGING,
+    "order": ("walk", "to"),
+}
 
 
 def command() -> Subcommand:
     simplaylist = Subcommand("simplaylist", help="build a playlist of music that sounds alike")
     parser = simplaylist.parser
-    parser.usage = "%prog [options] QUERY\n       %prog [options] --prune FILE"
+    parser.usage = _USAGE
 
-    def section(title: str) -> Callable[..., object]:
-        return parser.add_option_group(title).add_option
+    def section(title: str, description: str | None = None) -> Callable[..., object]:
+        return parser.add_option_group(title, description).add_option
 
-    add = section("Seeds and pool")
-    add("--seeds", metavar="FILE", help="take seeds from an M3U playlist")
-    add("--unlike", metavar="QUERY", help="keep away from this music")
-    add("--from", dest="pool", metavar="QUERY", help="choose only from this music")
+    add = section("Which music")
+    add("--seeds", action="append", metavar="FILE", help="take seeds from an M3U; - reads stdin")
+    add("--weight", action="append", metavar="FIELD", help="weigh the seeds, as by play_count")
+    add("--from", action="append", metavar="QUERY", help="choose only from this music")
+    add("--unlike", action="append", metavar="QUERY", help="keep away from this music")
+    add("--avoid", action="append", metavar="FILE", help="leave out the songs of an M3U")
+    add("--any-length", action="store_true", help="allow tracks far shorter or longer than seeds")
 
-    add = section("Modes")
+    add = section("Which kind of list")
     add("--walk", action="store_true", help="let each track follow from the last")
-    add("--to", metavar="QUERY", help="make an even path from the seed to this music")
+    add("--to", action="append", metavar="QUERY", help="lead to this music; repeat for more stops")
     add("-a", "--album", action="store_true", help="play whole albums in track order")
-    add("--prune", metavar="FILE", help="print an M3U playlist without its outliers")
+    add("--prune", action="append", metavar="FILE", help="print an M3U without its outliers")
+    add("--reorder", action="append", metavar="FILE", help="print an M3U in its smoothest order")
 
     add = section("Length and order")
     add(
         "-n", "-l", "--number", "--limit", type="int", metavar="N", help="tracks, or albums with -a"
     )
-    add("-t", "--time", type="float", metavar="MINUTES", help="total playing time")
+    add("-t", "--time", help="total playing time, such as 45 or 1h30m")
+    add("--order", choices=["rising", "falling", "arc"], help="energy: rising, falling or arc")
     add("--artist-gap", type="int", metavar="N", help="others between two by one artist")
     add("--album-gap", type="int", metavar="N", help="others between two from one album")
     add("--variety", action="store_true", help="give a different list each time")
     add("--random-seed", type="int", metavar="N", help="repeat a list made with --variety")
 
-    add = section("Outliers and distance")
+    add = section("Outliers")
     add("--keep-outliers", action="store_true", help="do not leave out what does not fit")
     add("--tolerance", type="float", metavar="X", help="the greatest misfit to keep (default 1)")
     add("--explain", action="store_true", help="say what was left out, and why")
-    add("--rule", choices=["ratio"], help="ratio: find outliers by Flexer's ratio-reject")
-    add("-s", type="float", help="deviations above the mean for --rule ratio (default 2)")
-    add("--distance", choices=["default", "likelihood"], help="default, or Flexer's likelihood")
 
     add = section("Output")
     add("-f", "--format", help="print with custom format")
@@ -81,125 +89,115 @@ def command() -> Subcommand:
     add("-o", "--file", help="write an M3U playlist; - is standard output")
     add("--output", choices=["m3u", "extm3u"], help="the playlist's format: m3u or extm3u")
     add("-d", "--playlist-dir", metavar="PATH", help="the folder for -o")
-    add("--relative-to", metavar="PATH", help="write paths relative to this folder")
+    add("--relative-to", metavar="PATH", help="write paths from: playlist, library or a folder")
     add("--prefix", help="put this before every path")
     add("--forward-slash", action="store_true", help="write forward slashes on Windows too")
     add("--urlencode", action="store_true", help="URL-encode the paths")
     add("--uri-format", metavar="TEMPLATE", help="write this, with $id, in place of each path")
+
+    add = section(
+        "The paper's methods", "Slower and less accurate. For comparing with Flexer's results."
+    )
+    add("--rule", choices=["ratio"], help="ratio: find outliers by ratio-reject")
+    add("-s", type="float", help="deviations above the mean for --rule ratio (default 2)")
+    add("--distance", choices=["default", "likelihood"], help="default or likelihood")
     simplaylist.func = _run
     return simplaylist
 
 
 def _run(lib: Library, options: Values, arguments: list[str]) -> None:
+    from beetsplug.timbre.commands import playlist_report
     from beetsplug.timbre.commands.playlist_files import PlaylistFiles
-    from beetsplug.timbre.service import playlist
+    from beetsplug.timbre.service import editing, playlist
 
     _check(options, arguments)
     overrides = {key: getattr(options, key) for key in (*_OVERRIDING, "output")}
     with open_service(lib, **overrides) as service:
-        files, request = PlaylistFiles(service, options), _request(service, options)
-        if options.prune is not None:
-            old, ids = files.read(options.prune)
-            found, places = playlist.prune(service, ids, request)
-            _report_pruning(service, found, len(ids), options)
+        files = PlaylistFiles(service, options)
+        request = _request(service, files, options)
+        if sources := options.prune or options.reorder:
+            old, ids = files.read(sources[0])
+            edit = editing.prune if options.prune else editing.reorder
+            found, places = edit(service, ids, request)
+            playlist_report.edited(service, found, len(ids), explain=options.explain)
             return files.deliver(found.tracks, old.keeping(places))
-        seeds = set(service.matching(arguments) if arguments else ())
-        if options.seeds is not None:
-            seeds.update(filter(None, files.read(options.seeds)[1]))
-        found = playlist.build(service, sorted(seeds), request)
-        _report(service, found, request, options)
+        seeds = sorted(
+            {*(service.matching(arguments) if arguments else ()), *files.ids(options.seeds)}
+        )
+        if options.weight:
+            weights = playlist.weights_of(service, seeds, options.weight[0])
+            seeds, request = list(weights), replace(request, weights=weights)
+        found = playlist.build(service, seeds, request)
+        playlist_report.built(service, found, request, explain=options.explain)
         return files.deliver(found.tracks)
 
 
-def _request(service: Service, options: Values) -> Request:
+def _request(service: Service, files: PlaylistFiles, options: Values) -> Request:
     from beetsplug.timbre.service.playlist import Request
     from mixcore.novelty.reject import DEFAULT_S
+    from mixcore.playlist.ordering import Shape
+    from mixcore.playlist.rules import Length
 
-    settings, builds = service.settings, options.prune is None
-    usual = DEFAULT_ALBUMS if options.album else settings.playlist_length
+    builds = not (options.prune or options.reorder)
+    usual = DEFAULT_ALBUMS if options.album else service.settings.playlist_length
     count = options.number or (usual if builds and not options.time else math.inf)
     if options.variety and options.random_seed is None:
         options.random_seed = secrets.randbelow(1_000_000)
         note(f"To repeat this list, add --random-seed {options.random_seed}")
-    only, unlike, destination = (
-        None if query is None else service.matching(query)
-        for query in (options.pool, options.unlike, options.to)
-    )
-    is_spaced = builds or options.artist_gap or options.album_gap  # A pruned list keeps its order.
+    unlike = _matches(service, options, "unlike")
+    pool = " ".join(getattr(options, "from") or ())
+    is_spaced = builds or options.artist_gap or options.album_gap  # Only on request, if it exists.
     return Request(
-        Length(count, 60 * (options.time or math.inf)),
-        only,
-        unlike,
-        destination,
+        Length(count, _seconds(options.time)),
+        only=_pool(_matches(service, options, "from")),
+        unlike=sorted(set().union(*unlike)) if unlike else None,
+        avoid=files.ids(options.avoid, may_be_empty=True),
+        stops=_matches(service, options, "to"),
         walk=bool(options.walk),
         albums=bool(options.album),
+        order=options.order and Shape(options.order),
+        inbox=bool(re.search(r"\b(album_)?novel(ty)?:", pool)),
         likelihood=options.distance == "likelihood",
-        artist_gap=options.ensure_value("artist_gap", settings.artist_gap) if is_spaced else 0,
-        album_gap=options.ensure_value("album_gap", settings.album_gap) if is_spaced else 0,
+        artist_gap=options.artist_gap if is_spaced else 0,
+        album_gap=options.album_gap if is_spaced else 0,
         tolerance=None if options.keep_outliers else options.ensure_value("tolerance", 1.0),
         ratio_s=options.ensure_value("s", DEFAULT_S) if options.rule else options.s,
         variety=options.random_seed,
+        any_duration=bool(options.any_length or re.search(r"\blength:", pool)),
     )
 
 
-def _report(service: Service, found: Playlist, request: Request, options: Values) -> None:
-    seeds = found.seeds
-    more = f"; and {len(seeds) - _SEEDS_NAMED:,} more" if len(seeds) > _SEEDS_NAMED else ""
-    note(f"{plural(len(seeds), 'seed')}: {'; '.join(_names(service, seeds[:_SEEDS_NAMED]))}{more}")
-    if found.ends and not request.albums:
-        note(f"From {' to '.join(_names(service, found.ends))}")
-    if options.explain:
-        _explain(service, found, albums=request.albums)
-    if missing := sum(why is Refusal.MISSING for _, why in found.refused):
-        note(f"Left out {plural(missing, 'track')} whose file is gone.")
-    cause = "nothing else is in the pool"
-    if found.outliers:
-        cause = "nothing else fits; --keep-outliers would fill it"
-    if not found.tracks:
-        raise UserError(f"the list is empty: {cause.replace(' else', '')}")
-    length = request.length
-    size = minutes = f"{found.seconds / 60:.1f} of {length.seconds / 60:g} minutes"
-    if length.count < math.inf:
-        size = (
-            f"{found.count} of {plural(int(length.count), 'album' if options.album else 'track')}"
-        )
-    if found.is_short:
-        note(f"The list is short, {size}: {cause}.")
-    elif found.misses_time:
-        note(f"With whole albums, the list takes {minutes}.")
-    if found.is_far:
-        note("Nothing in the pool is close to the seeds; this is the nearest that it has.")
+def _matches(service: Service, options: Values, name: str) -> list[list[int]]:
+    """The tracks of each use of an option."""
+    found = []
+    for query in getattr(options, name) or ():
+        found.append(service.matching(query))
+        if not found[-1]:
+            raise UserError(f"no track matches {flag(name)} {query}")
+    return found
 
 
-def _report_pruning(service: Service, found: Playlist, before: int, options: Values) -> None:
-    if options.explain:
-        _explain(service, found, albums=False)
-    counts = Counter(why for _, why in found.refused)
-    summary = ", ".join(f"{count:,} {_REFUSED[why]}" for why, count in counts.items())
-    kept = f"Kept {len(found.tracks):,} of {plural(before, 'track')}"
-    note(f"{kept}; left out {summary}." if counts else f"{kept}.")
+def _pool(matches: list[list[int]]) -> list[int] | None:
+    if not matches:
+        return None
+    if in_all := set(matches[0]).intersection(*matches[1:]):
+        return sorted(in_all)
+    note("No track matches every --from, so the list takes those that match any.")
+    return sorted(set().union(*matches))
 
 
-def _explain(service: Service, found: Playlist, *, albums: bool) -> None:
-    misfits = {
-        id_: f"{Refusal.OUTLIER.value} (misfit {misfit:.2f})"
-        for id_, misfit in found.outliers.items()
-    }
-    reasons = {id_: why.value for id_, why in found.refused}
-    if albums:
-        for id_, artist, album in service.store.read(misfits, "albumartist", "album", kind=Album):
-            note(f"Left out {artist} - {album}: {misfits[id_]}.")
-    else:
-        reasons |= misfits
-    for name, reason in zip(_names(service, reasons), reasons.values(), strict=False):
-        note(f"Left out {name}: {reason}.")
-    if not reasons and not misfits:
-        note("Nothing was left out.")
-
-
-def _names(service: Service, ids: Iterable[int]) -> list[str]:
-    tracks = service.store.read(ids, "artist", "title", "path")
-    return [f"{one.artist} - {one.title}" if one.title else os.fsdecode(one.path) for one in tracks]
+def _seconds(time: str | None) -> float:
+    """A bare number is minutes."""
+    if time is None:
+        return math.inf
+    seconds = 0.0
+    with suppress(ValueError):
+        if parts := _TIME.fullmatch(time.strip()):
+            hours, minutes, rest = map(float, parts.groups("0"))
+            seconds = 3600 * hours + 60 * minutes + rest
+    if not 0 < seconds < math.inf:
+        raise UserError(f"--time must be minutes above 0, or a time such as 1h30m, but is {time!r}")
+    return seconds
 
 
 def _check(options: Values, arguments: list[str]) -> None:
@@ -207,13 +205,22 @@ def _check(options: Values, arguments: list[str]) -> None:
         value = getattr(options, name)
         if value is not None and not least <= value < math.inf:
             raise UserError(f"{flag(name)} must be {least} or more")
-    if options.time is not None and not 0 < options.time < math.inf:
-        raise UserError("--time must be a number of minutes above 0")
-    refuse_together(options, "prune", _NOT_WITH_PRUNE)
-    refuse_together(options, "keep_outliers", _NOT_WITH_KEEP_OUTLIERS)
-    if options.prune is not None and arguments:
-        raise UserError("--prune takes a playlist file and no query")
-    if options.prune is None and options.seeds is None and not arguments:
+    _seconds(options.time)
+    for name, others in _CONFLICTS.items():
+        refuse_together(options, name, others)
+    for name in "prune", "reorder", "weight":
+        if len(getattr(options, name) or ()) > 1:
+            raise UserError(f"{flag(name)} can be given only once")
+    edited = options.prune or options.reorder
+    if edited and arguments:
+        raise UserError(
+            f"--{'prune' if options.prune else 'reorder'} takes a playlist and no query"
+        )
+    if not (edited or options.seeds or arguments):
         raise UserError("name the seeds with a query or with --seeds FILE")
+    if [*(edited or options.seeds or ()), *(options.avoid or ())].count("-") > 1:
+        raise UserError("only one playlist can come from standard input")
+    if len(options.to or ()) > 1 and (options.number or math.inf) <= len(options.to):
+        raise UserError(f"-n must be {len(options.to) + 1} or more, for the start and each --to")
     if options.file == "-" and options.json:
         raise UserError("-o - does not go with --json")

@@ -9,12 +9,13 @@ import numpy as np
 from beets.ui import UserError
 
 from beetsplug.timbre import fields
-from beetsplug.timbre.store.database import Store, genre_list
+from beetsplug.timbre.store.database import Store, artist_list, genre_list
 from mixcore.arrays import Ints, Mask, from_fields
 from mixcore.descriptors import DESCRIPTORS
-from mixcore.tags import UNKNOWN, Tags, label
+from mixcore.tags import UNKNOWN, Tags, artist_labels, label, lead_artist
 
 MAX_TRACKS = 500_000
+_CREDITS = "artist", "artists", "mb_artistid"
 _SINGLETONS = 1 << 61  # Album labels that no album id will reach.
 
 
@@ -35,10 +36,10 @@ class Tracks:
         if (size := store.size()) > MAX_TRACKS:
             limit = f"the timbre plugin supports up to {MAX_TRACKS:,}"
             raise UserError(f"the library has {size:,} tracks, and {limit}")
-        numbers, albums, artists, genres = store.columns("id", "album_id", "artist", "genres")
+        numbers, albums, genres, *credits = store.columns("id", "album_id", "genres", *_CREDITS)
         ids = np.array(numbers, np.int64)
         tags = Tags(
-            _labels(artists, lambda artist: label(artist or "")),
+            _artist_labels(*credits),
             _labels(albums, lambda album: album or UNKNOWN),
             _labels(genres, lambda stored: genre_label(genre_list(stored))),
         )
@@ -116,6 +117,15 @@ def find_rows(ids: Ints, wanted: Ints) -> Ints:
         return np.full(len(wanted), -1)
     rows = np.minimum(np.searchsorted(ids, wanted), len(ids) - 1)
     return np.where(ids[rows] == wanted, rows, -1)
+
+
+def _artist_labels(credits: list[Any], lists: list[Any], ids: list[Any]) -> Ints:
+    numbers: dict[tuple[Any, Any, Any], int] = {}
+    of_track = [
+        numbers.setdefault(key, len(numbers)) for key in zip(credits, lists, ids, strict=True)
+    ]
+    names = [lead_artist(credit or "", artist_list(listed)) for credit, listed, _ in numbers]
+    return artist_labels(names, [id_ or "" for *_, id_ in numbers])[of_track]
 
 
 def _labels(column: list[Any], label_of: Callable[[Any], int]) -> Ints:

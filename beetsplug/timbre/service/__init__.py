@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
+import numpy as np
 from beets.dbcore import InvalidQueryError
 from beets.library import Item, Library
 from beets.ui import UserError
@@ -10,10 +11,14 @@ from beets.ui import UserError
 from beetsplug.timbre.index import Index, NoMusicError
 from beetsplug.timbre.index.tracks import Tracks
 from beetsplug.timbre.reporting import Reporter, plural
+from beetsplug.timbre.service.records import State, read_records
 from beetsplug.timbre.settings import Settings
 from beetsplug.timbre.store.database import Kind, Store
 from beetsplug.timbre.store.matching import Terms, matching_ids
 from mixcore.arrays import Ints
+
+# Track ids. A long list is quicker as an array.
+Ids = Sequence[int] | Ints
 
 
 class Service:
@@ -42,18 +47,31 @@ class Service:
         with suppress(NoMusicError):
             self.index.space()
 
-    def modelled_rows(self, tracks: Tracks, ids: Sequence[int], what: str = "the query") -> Ints:
+    def modelled_rows(self, tracks: Tracks, ids: Ids, what: str = "the query") -> Ints:
         """The rows of those of the tracks that have a model."""
-        rows = tracks.rows_of(ids)
-        self.check_modelled(len(rows), len(ids), what)
-        return rows
+        rows = tracks.find(ids)
+        self.check_modelled(
+            int((rows >= 0).sum()), len(ids), what, lacking=np.asarray(ids)[rows < 0]
+        )
+        return rows[rows >= 0]
 
-    def check_modelled(self, modelled: int, matched: int, what: str, noun: str = "track") -> None:
+    def check_modelled(
+        self, modelled: int, matched: int, what: str, noun: str = "track", lacking: Ids = ()
+    ) -> None:
         """Raise NoMusicError if none of what is named can be used, and warn if only some can."""
         if not matched:
             raise NoMusicError(f"no {noun} matches {what}")
         if not modelled:
-            raise NoMusicError(f"no {noun} that matches {what} has a model; run `beet timbre`")
+            raise NoMusicError(f"no {noun} that matches {what} has a model; {self.remedy(lacking)}")
         if modelled < matched:
             skipped = plural(matched - modelled, noun)
-            self.reporter.warn(f"Skipping {skipped} of {what} without a model; run `beet timbre`.")
+            self.reporter.warn(
+                f"Skipping {skipped} of {what} without a model; {self.remedy(lacking)}."
+            )
+
+    def remedy(self, lacking: Ids) -> str:
+        """What to do about tracks without a model. Some have failed for good."""
+        records = read_records(self.store, lacking)
+        if len(lacking) and all(one.error and one.state() is State.FAILED for one in records):
+            return "the analysis failed, and the field timbre_error says why"
+        return "run `beet timbre`"

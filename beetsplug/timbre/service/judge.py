@@ -22,7 +22,7 @@ from mixcore.novelty.reject import DEFAULT_K, DEFAULT_S, KnnRule, RatioRule
 from mixcore.novelty.verdicts import Verdicts
 from mixcore.sampling import spread_sample
 from mixcore.search import Search, look_up
-from mixcore.tags import UNKNOWN, Tags, labels
+from mixcore.tags import UNKNOWN, Tags, labels, lead_artist
 
 # What a reference needs for its threshold to be trusted.
 MIN_TRACKS, MIN_ARTISTS, MIN_ANALYSED = 200, 20, 0.8
@@ -51,7 +51,7 @@ class Arrivals:
     @classmethod
     def of(cls, described: dict[Item, Description], albums: Sequence[int] | int = 0) -> Self:
         """Tracks with the same number in `albums` are one album."""
-        artists = labels(item.artist for item in described)
+        artists = labels(lead_artist(item.artist, item.artists) for item in described)
         genres = np.array([genre_label(item.genres) for item in described], np.int64)
         numbers = np.full_like(artists, _ARRIVALS) + albums
         return cls(list(described.values()), Tags(artists, numbers, genres))

@@ -1,14 +1,20 @@
-"""Finding the tracks of a playlist file in the library."""
+"""Finding the tracks of a playlist file in the library, wherever the list was made."""
 
 import os
+import re
 from collections import defaultdict
 from contextlib import suppress
 from functools import cached_property
+from itertools import takewhile
+from operator import eq
 from pathlib import Path
 from unicodedata import normalize
 
 from beetsplug.timbre import m3u
 from beetsplug.timbre.service import Service
+
+# A path that ends in the same artist, album and file is the same track. Less could be chance.
+_SURE_ENDING = 3
 
 
 class Locator:
@@ -16,47 +22,68 @@ class Locator:
 
     def __init__(self, service: Service, style: m3u.Style, playlist: Path) -> None:
         self._style = style
-        music = os.fsdecode(service.store.lib.directory)
-        folders = str(playlist.absolute().parent), style.relative_to, music
-        self._folders = [folder for folder in folders if folder]
+        self._music = os.fsdecode(service.store.lib.directory)
+        beside = str(playlist.absolute().parent), str(Path(os.path.realpath(playlist)).parent)
+        self._folders = list(dict.fromkeys(filter(None, [*beside, style.relative_to, self._music])))
         self._by_path = {os.fsdecode(path): id_ for path, id_ in service.store.paths().items()}
         self._ids = set(self._by_path.values())
 
-    def find_all(self, playlist: m3u.Playlist) -> dict[str, int | None]:
-        """The id for each line, or None if it is not in the library."""
-        return {
-            line: self._find(line) for line in dict.fromkeys(e.location for e in playlist.entries)
+    def find_all(self, playlist: m3u.Playlist) -> dict[str, list[int]]:
+        """The ids that each line may mean: none if it is not in the library, or several."""
+        lines = dict.fromkeys(entry.location for entry in playlist.entries)
+        found = {
+            line: self._by_place(line) or self._by_ending(line, _SURE_ENDING) for line in lines
         }
+        if not any(found.values()):  # The list comes from a copy with other folders, or none.
+            return {line: self._by_ending(line, 1) for line in lines}
+        return found
 
-    def _find(self, location: str) -> int | None:
-        if (id_ := self._style.item_id(location)) in self._ids:
-            return id_
+    def _by_place(self, location: str) -> list[int]:
+        if (id_ := self._style.item_id(location)) and id_ in self._ids:
+            return [id_]
         readings = list(dict.fromkeys(m3u.readings(location, self._folders, self._style.prefix)))
-        for search in self._by_path.get, self._by_another_name:
+        for search in self._by_path.get, self._through_links:
             for path in readings:
                 with suppress(OSError, ValueError):  # No file can have such a name.
                     if id_ := search(os.fsdecode(path.encode(errors="surrogateescape"))):
-                        return id_
-        return None
+                        return [id_]
+        return []
 
-    def _by_another_name(self, path: str) -> int | None:
-        """The same file through a link, in another case, or with its accents stored apart."""
-        for form in "NFC", "NFD":
-            if id_ := self._by_path.get(normalize(form, path)):
-                return id_
-        for known in self._by_name.get(_plain_name(path), []) if Path(path).exists() else []:
+    def _through_links(self, path: str) -> int | None:
+        for known in self._by_name.get(_plain(Path(path).name), []) if Path(path).exists() else []:
             with suppress(OSError):
                 if Path(path).samefile(known):
                     return self._by_path[known]
         return None
 
+    def _by_ending(self, location: str, enough: int) -> list[int]:
+        """The tracks whose paths share the most with the end of a line, in any letter case.
+
+        That must be `enough` names, or all of the line, or all that is below the music folder.
+        """
+        shared: dict[int, int] = {}
+        for names in filter(None, map(_names, m3u.spellings(location, self._style.prefix))):
+            for path in self._by_name.get(names[0], []):
+                count = sum(takewhile(bool, map(eq, names, _names(path))))
+                below_music = _names(path.removeprefix(self._music + os.sep))
+                if count >= min(enough, len(names), len(below_music)):
+                    shared[self._by_path[path]] = max(count, shared.get(self._by_path[path], 0))
+        most = max(shared.values(), default=0)
+        return [id_ for id_, count in shared.items() if count == most]
+
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
-        names = defaultdict(list)
+        paths = defaultdict(list)
         for path in filter(None, self._by_path):
-            names[_plain_name(path)].append(path)
-        return names
+            paths[_plain(os.path.basename(path))].append(path)  # noqa: PTH119 (Path is slower)
+        return paths
 
 
-def _plain_name(path: str) -> str:
-    return normalize("NFC", os.path.basename(path)).casefold()  # noqa: PTH119
+def _names(path: str) -> list[str]:
+    """The names in a path, from the file upward, without a drive."""
+    names = re.sub(r"^[a-z]:(?=/)", "", _plain(path).replace(os.sep, "/")).split("/")
+    return [name for name in reversed(names) if name not in ("", ".", "..")]
+
+
+def _plain(text: str) -> str:
+    return normalize("NFC", text).casefold()

@@ -1,42 +1,66 @@
-"""Building a playlist from seeds, and pruning one that exists."""
+"""Building a playlist from seeds: a mix, a path, or the next tracks of a radio."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
+from beets.library import Item
 from beets.ui import UserError
 
+from beetsplug.timbre import fields
 from beetsplug.timbre.reporting import plural
-from beetsplug.timbre.service import Service
-from beetsplug.timbre.service.pool import LibraryPool
-from mixcore.playlist.modes import Near, Path, Walk, places_in
-from mixcore.playlist.outliers import nothing_is_close
-from mixcore.playlist.programme import Length, Programme, Refusal
-from mixcore.playlist.pruning import examine
-from mixcore.playlist.sequencer import Rules, sequence
+from beetsplug.timbre.service import Ids, Service
+from beetsplug.timbre.service.pool import Selection
+from mixcore.arrays import Floats, Ints
+from mixcore.energy import energy
+from mixcore.playlist import draft
+from mixcore.playlist.mix import distances_to_seeds, mix, plays_seeds
+from mixcore.playlist.ordering import Shape, by_energy
+from mixcore.playlist.path import path
+from mixcore.playlist.pool import Pool
+from mixcore.playlist.radio import continue_radio
+from mixcore.playlist.rules import Length, Refusal, Rules
 from mixcore.playlist.spacing import spread
 from mixcore.points import similarity
-from mixcore.tags import UNKNOWN, Tags
-
-MAX_PRUNED = 20_000  # Every member is compared with every other.
 
 
 @dataclass(frozen=True)
 class Request:
-    """Music is given as track ids. The fields after `likelihood` are those of mixcore's Rules."""
+    """Music is given as track ids. mixcore's Rules explains the fields that it shares.
+
+    With `stops`, the list is a path from the seeds through each of them. `weights` are those of
+    the seeds. Gaps that are None are the settings'. `inbox` lets in all flagged music, and
+    `exempt` tracks may be played even if they are excluded or outside `only`.
+    """
 
     length: Length
-    only: list[int] | None = None
-    unlike: list[int] | None = None
-    destination: list[int] | None = None
+    only: Ids | None = None
+    unlike: Ids | None = None
+    avoid: Ids = ()
+    exempt: Ids = ()
+    stops: Sequence[Ids] = ()
+    weights: Mapping[int, float] | None = None
     walk: bool = False
     albums: bool = False
+    order: Shape | None = None
+    inbox: bool = False
     likelihood: bool = False
-    artist_gap: int = 0
-    album_gap: int = 0
+    artist_gap: int | None = None
+    album_gap: int | None = None
     tolerance: float | None = 1.0
     ratio_s: float | None = None
     variety: int | None = None
+    any_duration: bool = False
+    keep_missing: bool = False
+
+
+@dataclass(frozen=True)
+class History:
+    """What a radio has played, and what the listener made of it. Each has the oldest id first."""
+
+    played: Sequence[int] = ()
+    liked: Sequence[int] = ()
+    skipped: Sequence[int] = ()
 
 
 @dataclass
@@ -52,100 +76,152 @@ class Playlist:
     misses_time: bool = False
     is_far: bool = False  # Nothing in the pool is close to the seeds.
     seeds: Sequence[int] = ()  # Those that have a model.
-    ends: Sequence[int] = ()  # Of a path.
+    stops: Sequence[int | None] = ()  # Where a path starts and stops: None if nothing could play.
+    leaps: Sequence[tuple[int, int]] = ()  # The tracks between which it found no bridge.
 
 
-def build(service: Service, seed_ids: list[int], request: Request) -> Playlist:
-    """A list that starts from the seeds, with each track's distance to the nearest of them."""
-    library, rules = _prepare(service, request, needs_files=True)
-    pool, seeds = library.pool, library.rows_of(seed_ids, "the query")
-    mode: Near
-    if request.destination is None:
-        mode = (Walk if request.walk else Near)(pool, seeds, places_in(rules.length, pool, seeds))
-    else:
-        mode = Path(pool, seeds, library.rows_of(request.destination, "--to"))
-    found = sequence(mode, rules)
-    rows = [pick.row for pick in found.picks]
-    picks = zip(found.picks, mode.distances_to_seeds(rows).tolist() if rows else [], strict=True)
+def build(
+    service: Service, seed_ids: Ids, request: Request, history: History | None = None
+) -> Playlist:
+    """A list from the seeds, with each track's distance to the nearest of them.
+
+    With a `history`, the list continues a radio: see mixcore's `continue_radio`.
+    """
+    selection, rules = prepare(service, request)
+    seeds = selection.rows_of(seed_ids, "the query")
+    stops = [selection.rows_of(ids, "--to") for ids in request.stops]
+    if not request.inbox:
+        _close_inbox(selection, [seed_ids, *request.stops], request.only)
+    selection.let_in(request.exempt)
+    pool = selection.pool(likelihood=request.likelihood, needs_files=not request.keep_missing)
+    weights = None
+    if request.weights is not None:
+        seeds, weights = _weighted(selection, request.weights)
+
+    def make(rules: Rules) -> draft.Playlist:
+        if history is not None:
+            rows = {name: selection.known_rows(ids).tolist() for name, ids in vars(history).items()}
+            return continue_radio(pool, seeds, rules, **rows)
+        if stops:
+            return path(pool, [seeds, *stops], rules, weights=weights)
+        return mix(pool, seeds, rules, weights=weights, walk=request.walk)
+
+    found = make(rules)
+    if request.only is not None and not found.rows and Refusal.DURATION in found.refused.values():
+        found = make(replace(rules, any_duration=True))  # The user has asked for just such music.
+    if request.order:
+        found = _in_energy_order(service, pool, found, request.order, rules)
+    playlist = _by_ids(selection, pool, found, seeds)
+    playlist.seeds = selection.tracks.ids[selection.tracks.rows_of(seed_ids)].tolist()
+    return playlist
+
+
+def sounds_like(service: Service, query: str, *, albums: bool, exclude: bool) -> dict[int, float]:
+    """The similarity of each track or album that a list would take, whether its file is there."""
+    selection, settings = Selection(service, albums=albums, exclude=exclude), service.settings
+    seed_ids = service.matching(query)
+    seeds = selection.rows_of(seed_ids, repr(query))
+    _close_inbox(selection, [seed_ids], None)
+    pool, count = selection.pool(), settings.sounds_like
+    # Without a gap, an artist's many tracks would match nothing but each other.
+    gap = 0 if plays_seeds(len(seeds), count) else settings.artist_gap
+    rows = mix(pool, seeds, Rules(Length(count), gap, any_duration=albums)).rows
+    found = similarity(distances_to_seeds(pool, rows, seeds)).round(7).tolist()
+    return dict(zip(selection.ids[rows].tolist(), found, strict=True))
+
+
+def prepare(service: Service, request: Request) -> tuple[Selection, Rules]:
+    """The music that a request may play, and its rules."""
+    selection, settings = Selection(service, albums=request.albums), service.settings
+    if request.only is not None:
+        selection.keep_only(request.only)
+    unlike = None
+    if request.unlike is not None:
+        selection.bar(request.unlike)
+        unlike = selection.rows_of(request.unlike, "--unlike")
+    return selection, Rules(
+        request.length,
+        settings.artist_gap if request.artist_gap is None else request.artist_gap,
+        settings.album_gap if request.album_gap is None else request.album_gap,
+        tolerance=request.tolerance,
+        ratio_s=request.ratio_s,
+        unlike=unlike,
+        avoid=list(selection.read(request.avoid).values()),
+        variety=request.variety,
+        any_duration=request.any_duration or request.albums,
+        keep_missing=request.keep_missing,
+    )
+
+
+def weights_of(service: Service, ids: Ids, name: str) -> dict[int, float]:
+    """The value of a field for those of the tracks where it is a number above 0."""
+    is_fixed = name in Item.all_keys() and name in Item.all_db_fields - Item.other_db_fields
+    stored = dict(service.store.read(ids, name)) if is_fixed else service.store.attribute(name)
+    numbers = {int(id_): _number(stored.get(id_)) for id_ in ids}
+    weights = {id_: number for id_, number in numbers.items() if 0 < number < np.inf}
+    if len(ids) and not weights:
+        raise UserError(f"--weight {name}: no seed has a number above 0 in that field")
+    if len(weights) < len(ids):
+        skipped = plural(len(ids) - len(weights), "seed")
+        service.reporter.warn(f"Skipping {skipped} without a {name} above 0.")
+    return weights
+
+
+def energies(service: Service, ids: Sequence[int]) -> dict[int, float]:
+    """The energy of those of the tracks that have a model."""
+    described = service.index.descriptions(ids).items()
+    return {id_: float(energy(found[fields.MODEL].texture)) for id_, found in described}
+
+
+def _number(stored: object) -> float:
+    try:
+        return float(str(stored))
+    except ValueError:
+        return 0.0
+
+
+def _weighted(selection: Selection, weights: Mapping[int, float]) -> tuple[Ints, Floats]:
+    ids = selection.tracks.ids[selection.tracks.rows_of(weights)].tolist()
+    rows, owners = np.unique(selection.known_rows(ids), return_inverse=True)
+    values = np.array([weights[id_] for id_ in ids])
+    return rows, np.bincount(owners, values / values.max()).astype(float)
+
+
+def _close_inbox(selection: Selection, named: list[Ids], only: Ids | None) -> None:
+    """Bar flagged music, apart from what is named. A request that is mostly for it gets it all."""
+    tracks = selection.tracks
+    if not tracks.flagged.any():
+        return
+    flagged = tracks.ids[tracks.flagged]
+    # The size of a large pool is enough to tell, which spares a server the search.
+    groups = named if only is None or len(only) > 2 * len(flagged) else [*named, only]
+    if all(2 * np.isin(ids, flagged).sum() <= len(ids) for ids in groups):
+        selection.bar(np.setdiff1d(flagged, np.concatenate(named)))
+
+
+def _in_energy_order(
+    service: Service, pool: Pool, found: draft.Playlist, shape: Shape, rules: Rules
+) -> draft.Playlist:
+    known = energies(service, [track.id for row in found.tracks for track in row])
+    of_rows = [np.mean([known[t.id] for t in row if t.id in known] or 0) for row in found.tracks]
+    order = by_energy(np.array(of_rows), shape)
+    rows = np.array(found.rows, dtype=int)
+    order = order[spread(pool.corpus.tags[rows[order]], rules.artist_gap, rules.album_gap)]
+    return replace(found, rows=rows[order].tolist(), tracks=[found.tracks[i] for i in order])
+
+
+def _by_ids(selection: Selection, pool: Pool, found: draft.Playlist, seeds: Ints) -> Playlist:
+    distances = distances_to_seeds(pool, found.rows, seeds).tolist() if found.rows else []
+    opening = {row: tracks[0].id for row, tracks in zip(found.rows, found.tracks, strict=True)}
     return Playlist(
-        [(track.id, distance) for pick, distance in picks for track in pick.tracks],
-        {int(library.ids[row]): misfit for row, misfit in found.outliers.items()},
+        [(t.id, away) for row, away in zip(found.tracks, distances, strict=True) for t in row],
+        {int(selection.ids[row]): misfit for row, misfit in found.outliers.items()},
         list(found.refused.items()),
-        count=len(rows),
-        seconds=sum(track.seconds for pick in found.picks for track in pick.tracks),
+        count=len(found.rows),
+        seconds=sum(track.seconds for row in found.tracks for track in row),
         is_short=found.is_short,
         misses_time=found.misses_time,
-        is_far=bool(rows and request.only) and nothing_is_close(pool, np.array(rows), seeds),
-        seeds=library.tracks.ids[library.tracks.rows_of(seed_ids)].tolist(),
-        ends=library.ids[mode.ends].tolist() if isinstance(mode, Path) else (),
+        is_far=found.is_far,
+        stops=[None if row is None else opening[row] for row in found.stops],
+        leaps=[(found.tracks[at][-1].id, found.tracks[at + 1][0].id) for at in found.leaps],
     )
-
-
-def sounds_like(service: Service, query: str, barred: list[int], albums: bool) -> dict[int, float]:
-    """The similarity of each track or album that a list would take, whether its file is there."""
-    library, settings = LibraryPool(service, barred, albums=albums), service.settings
-    seeds = library.rows_of(service.matching(query), repr(query))
-    mode = Near(library.pool, seeds, settings.sounds_like)
-    # Without a gap, an artist's many tracks would match nothing but each other.
-    rules = Rules(Length(settings.sounds_like), 0 if mode.plays_seeds else settings.artist_gap)
-    rows = [pick.row for pick in sequence(mode, rules).picks]
-    found = similarity(mode.distances_to_seeds(rows)).round(7).tolist()
-    return dict(zip(library.ids[rows].tolist(), found, strict=True))
-
-
-def prune(service: Service, ids: list[int | None], request: Request) -> tuple[Playlist, list[int]]:
-    """The list less what breaks a rule, and the position that each of its tracks had.
-
-    What cannot be judged stays: None, which is outside the library, and tracks without a model.
-    A missing file is no reason to go.
-    """
-    library, rules = _prepare(service, request, needs_files=False)
-    known = set(filter(None, ids))
-    if len(known) > MAX_PRUNED:
-        raise UserError(f"the playlist has more than the {MAX_PRUNED:,} tracks that --prune takes")
-    rows = library.tracks.rows_of(sorted(known))
-    if unmodelled := len(known) - len(rows):
-        count = plural(unmodelled, "track")
-        service.reporter.warn(f"Cannot judge {count} without a model; run `beet timbre`.")
-    judged = dict(zip(library.ids[rows].tolist(), examine(library.pool, rows, rules), strict=True))
-    tracks = {track.id: track for track in library.read(known)}
-
-    programme, playlist, kept = Programme(rules.length), Playlist(), []
-    for place, id_ in enumerate(ids):
-        if id_ not in tracks:
-            kept.append(place)
-            continue
-        refusal = judged[id_].reason if id_ in judged else None
-        refusal = refusal if library.permits(id_) else Refusal.BARRED
-        if not refusal and not programme.is_full and programme.admit([tracks[id_]]):
-            kept.append(place)
-            continue
-        playlist.refused.append((id_, refusal or programme.refused.get(id_, Refusal.TOO_LONG)))
-        if refusal is Refusal.OUTLIER:
-            playlist.outliers[id_] = judged[id_].misfit
-    if rules.artist_gap or rules.album_gap:
-        rows = library.tracks.find(ids[place] or 0 for place in kept)
-        tags = Tags(
-            *(np.where(rows < 0, UNKNOWN, of[rows]) for of in vars(library.pool.tags).values())
-        )
-        kept = [kept[place] for place in spread(tags, rules.artist_gap, rules.album_gap)]
-    distances: dict[int | None, float | None] = {id_: one.distance for id_, one in judged.items()}
-    playlist.tracks = [(ids[place], distances.get(ids[place])) for place in kept]
-    return playlist, kept
-
-
-def _prepare(service: Service, request: Request, *, needs_files: bool) -> tuple[LibraryPool, Rules]:
-    library = LibraryPool(
-        service,
-        [*service.excluded(), *(request.unlike or ())],
-        request.only,
-        albums=request.albums,
-        likelihood=request.likelihood,
-        needs_files=needs_files,
-    )
-    if request.only is not None:
-        library.rows_of(request.only, "--from")
-    unlike = None if request.unlike is None else library.rows_of(request.unlike, "--unlike")
-    spacing = request.artist_gap, request.album_gap
-    outliers = request.tolerance, request.ratio_s
-    return library, Rules(request.length, *spacing, *outliers, unlike, request.variety)

@@ -1,49 +1,60 @@
-"""Which tracks are the same song, as far as their tags can tell."""
+"""What a track's tags say about which song it is. mixcore decides when two tracks are one song."""
 
 import re
 import unicodedata
-from collections.abc import Hashable
+from functools import lru_cache
+from typing import NamedTuple
 
 from mixcore.tags import UNKNOWN, fold_name, label
 
+_LIVE = r"live|unplugged|en vivo|ao vivo|en directo|dal vivo|en concert|in concert"
 _VERSION = re.compile(
-    r"\b(re-?master\w*|re-?mix\w*|re-?record\w*|mix|edit|version|edition|live|mono|stereo|demo"
-    r"|acoustic|unplugged|single|bonus|deluxe|explicit|clean|anniversary|feat|ft|featuring)\b"
+    r"\b(re-?master\w*|re-?mix\w*|re-?record\w*|mix|edit|versi[oó]ne?|edition|mono|stereo|demo"
+    rf"|acoustic|single|bonus|deluxe|explicit|clean|anniversary|feat|ft|featuring|{_LIVE})\b"
+    "|ライブ|リミックス"
 )
+_LIVE_ALBUM = re.compile(rf"(^|[(\[:-] ?)({_LIVE})($|[!)\]:,]| (at|in|from|on|\d))| ({_LIVE})!?$")
 _PART = re.compile(r"\b(part|pt|no|reprise)\b")
 _ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\s[-\u2013\u2014/]\s(?:(?!\s-\s)[^()\[\]])*$")
-_GUESTS = re.compile(r"\s[(\[]?(feat\.|ft\.|featuring\b).*")
+_GUESTS = re.compile(r"\s(feat\.|ft\.|featuring\b).*")
+_REMASTERED = re.compile(r"\s(\d{4} )?(digital(ly)? )?remaster(ed)?( \d{4})?( version)?$")
 # A best-of often credits only the leader.
 _ENSEMBLE = re.compile(r" (and (the|his|her) .*|trio|quartet|quintet|sextet|orchestra|experience)$")
-_REMASTERED = re.compile(r"\s(\d{4} )?(digital(ly)? )?remaster(ed)?( \d{4})?( version)?$")
-# Titles that one artist gives to many different pieces.
-_GENERIC = re.compile(
-    r"((audio )?(track|piste|titel|pista)|untitled|unknown( title)?|no title|hidden track"
-    r"|intro(duction)?|outro|interlude|skit|prelude|overture|finale|instrumental|improvisation"
-    r"|([ivx]+ |\d+ )?(allegr(o|etto)|andant(e|ino)|adagio|largo|lento|presto|vivace|moderato"
-    r"|scherzo|rondo|menuetto|minuet|aria)( (con|ma|non|molto|assai|moderato|vivace)\b.*)?)"
-    r" ?\d*|\d{0,2}"
-)
+_MOVEMENT = re.compile(r"[ivx\d]+ |allegr|andant|adagio|largo|lento|presto|vivace|moderato")
+_DISTINCTIVE_WORDS = 3
 
 
-def song_keys(artist: str, title: str, recording_id: str = "") -> set[Hashable]:
-    """Two tracks are one song if they share a key. Empty or generic tags give no key."""
-    keys: set[Hashable] = {recording_id} if recording_id else set()
-    name = _words(_without_version(fold_name(title)))
-    if label(artist) != UNKNOWN and not _GENERIC.fullmatch(name):
-        performer = _words(_GUESTS.sub("", fold_name(artist))).removeprefix("the ")
-        keys.add((_ENSEMBLE.sub("", performer), name.replace(" ", "")))
-    return keys
+class Title(NamedTuple):
+    """The fields of mixcore's Track that come from tags."""
+
+    song: tuple[str, str] | None
+    version: str = ""
+    is_distinctive: bool = False
 
 
-def _without_version(title: str) -> str:
-    """Drop "(2011 Remaster)" or "- Live", but not "(Part 2)"."""
+@lru_cache(maxsize=10_000)
+def read_title(artist: str, title: str, album: str = "", number: int = 0) -> Title:
+    """Take "(2011 Remaster)" or "- Live" from a title as its version, but not "(Part 2)"."""
+    notes = []
 
-    def keep(aside: re.Match[str]) -> str:
-        is_version = aside.start() > 0 and _VERSION.search(aside[0]) and not _PART.search(aside[0])
-        return "" if is_version else aside[0]
+    def take_note(aside: re.Match[str]) -> str:
+        if aside.start() == 0 or not _VERSION.search(aside[0]) or _PART.search(aside[0]):
+            return aside[0]
+        notes.append(aside[0])
+        return ""
 
-    return _REMASTERED.sub("", _GUESTS.sub("", _ASIDE.sub(keep, title)).strip())
+    bare = _GUESTS.sub("", _ASIDE.sub(take_note, fold_name(title))).strip()
+    name = _words(_REMASTERED.sub(take_note, bare))
+    words = name.split()
+    # "Track 05" and its like in any language name a place on a disc, and no song.
+    is_placeholder = len(words) <= 2 and re.search(rf"(?<!\d)0*{number}$", name)
+    if label(artist) == UNKNOWN or not name or is_placeholder:
+        return Title(None)
+    if not notes and _LIVE_ALBUM.search(fold_name(album)):
+        notes.append("live")
+    performer = _ENSEMBLE.sub("", _words(fold_name(artist)).removeprefix("the "))
+    is_distinctive = len(words) >= _DISTINCTIVE_WORDS and not _MOVEMENT.match(name)
+    return Title((performer, "".join(words)), _words(" ".join(notes)), is_distinctive)
 
 
 def _words(name: str) -> str:

@@ -210,6 +210,11 @@ def genre_list(stored: str | None) -> list[str]:
     return list(Item._type("genres").from_sql(stored))
 
 
+def artist_list(stored: str | None) -> list[str]:
+    """The names in a value of the `artists` column."""
+    return list(Item._type("artists").from_sql(stored)) if stored else []
+
+
 def among(column: str, ids: Iterable[int]) -> str:
     """An SQL condition. The ids are written out because SQLite limits bound values."""
     return f"{column} IN ({','.join(str(int(id_)) for id_ in ids)})"

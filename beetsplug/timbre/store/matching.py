@@ -1,8 +1,9 @@
 """From beets queries to ids and back, without building objects that nobody looks at."""
 
+import json
 import re
 import shlex
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from beets.dbcore import query as q
@@ -27,6 +28,24 @@ class IdQuery(q.Query):
 
     def match(self, obj: Any) -> bool:
         return obj.id in self.ids
+
+
+class _LateIds:
+    """sqlite3 asks an object for its value only when the statement runs."""
+
+    def __init__(self, ids: Callable[[], list[int]]) -> None:
+        self._ids = ids
+
+    def __conform__(self, protocol: object) -> str:
+        return json.dumps(self._ids())
+
+
+def late_id_clause(
+    kind: Kind, ids: Callable[[], list[int]], *, negated: bool
+) -> tuple[str, Sequence[Any]]:
+    """A clause for ids that are known only once all of a query's terms have made their clauses."""
+    sql = f"{kind._table}.id {'NOT IN' if negated else 'IN'} (SELECT value FROM json_each(?))"
+    return sql, [_LateIds(ids)]
 
 
 def parse(terms: Terms, kind: Kind = Item) -> tuple[q.Query, Any]:

@@ -1,0 +1,169 @@
+"""A list that leads from one sound to another, over a bridge of close tracks."""
+
+import heapq
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise, product, takewhile
+
+import numpy as np
+
+from mixcore.arrays import Floats, Ints, Mask
+from mixcore.playlist.bridges import find_bridge, rows_around, step_costs
+from mixcore.playlist.draft import Draft, Playlist, bias
+from mixcore.playlist.outliers import Judge, no_misfit, ratio_misfit
+from mixcore.playlist.pool import Pool
+from mixcore.playlist.rules import Rules
+from mixcore.playlist.styles import find_styles
+from mixcore.points import distances, steps
+from mixcore.search import smallest
+
+# A step is a leap, and no part of a bridge, if it is this many of `Scale`'s widths long.
+_LEAP = 1.1
+# How many rows are tried for a stop: of those that were asked for, and then of their nearest.
+_STOP_TRIES = 50, 5
+# Filling up may make steps this many times as long as the bridge's longest, each in turn.
+_SLACK = 1, 1.1, 1.25, 1.5, 2, math.inf
+_SHORTEST_STEP = 1e-3
+_CHOICE = 16
+_ROWS_PER_PLACE = 6
+_LIKELIHOOD_SHORTLIST = 8
+_VARIETY_KEEPS = 0.7
+
+
+def path(
+    pool: Pool, stops: Sequence[Ints], rules: Rules, *, weights: Floats | None = None
+) -> Playlist:
+    """A list through the most central row of each stop. `weights` are those of the first."""
+    judge: Judge | None = None if rules.tolerance is not None else no_misfit
+    if not judge and rules.ratio_s is not None:
+        unjudged = path(pool, stops, replace(rules, tolerance=None), weights=weights)
+        judge = ratio_misfit(pool, np.array(unjudged.rows), rules.ratio_s)
+    return _Path(Draft(pool, rules, np.concatenate(stops)), judge).build(stops, weights)
+
+
+class _Path:
+    def __init__(self, draft: Draft, judge: Judge | None) -> None:
+        self.draft, self.judge = draft, judge
+        self.points = draft.pool.points
+        if draft.rules.unlike is not None:  # A larger hub factor lengthens every step to a row.
+            self.points = self.points.copy()
+            self.points[:, -1] *= 1 + bias(draft.pool, draft.rules)
+        self.order: list[int] = []
+        self.corridor = np.zeros(len(self.points), dtype=bool)
+
+    def build(self, stops: Sequence[Ints], weights: Floats | None) -> Playlist:
+        # The stops are taken first, so that no copy of their songs gets in.
+        found = [self._take_stop(rows, None if i else weights) for i, rows in enumerate(stops)]
+        ends = [row for row in found if row is not None]
+        self.order = ends[:1]
+        for leg, end in enumerate(ends[1:], start=1):
+            self._cross_to(end, share=1 / (len(ends) - leg))
+        if len(ends) > 1:
+            self._fill_up()
+        scale, points = self.draft.pool.corpus.scale, self.points[self.order]
+        leaps = np.flatnonzero(scale.steps(points) > _LEAP).tolist()
+        return replace(self.draft.playlist(self.order), stops=found, leaps=leaps)
+
+    def _take_stop(self, rows: Ints, weights: Floats | None) -> int | None:
+        """The most central of the rows that can be played, or else the nearest other."""
+        draft = self.draft
+        central = find_styles(draft.pool.corpus, rows, weights)[0].seeds
+        for row in central[draft.available[central]][: _STOP_TRIES[0]].tolist():
+            if draft.take(row, named=len(rows) == 1):
+                return row
+        away = distances(self.points[central[:1]], self.points)
+        [near], _ = smallest(np.where(draft.available, away, np.inf), _STOP_TRIES[1])
+        return next((row for row in near.tolist() if draft.take(row)), None)
+
+    def _cross_to(self, end: int, share: float) -> None:
+        """Add a bridge that takes at most this share of the room that is left, and then `end`."""
+        draft, contents = self.draft, self.draft.contents
+        room = math.floor(share * max(draft.places - contents.count, 0))
+        seconds = contents.seconds + share * (contents.length.seconds - contents.seconds)
+        while room:
+            among = np.flatnonzero(draft.available)
+            if draft.rng:
+                among = among[draft.rng.random(len(among)) < _VARIETY_KEEPS]
+            bridge, corridor = find_bridge(
+                self.points, draft.spacing, among, self.order, end, room + 1
+            )
+            self.corridor[corridor] = True
+            rows = np.array(bridge, dtype=int)
+            if draft.discard_unplayable(rows):
+                # A disk that is offline takes a whole neighbourhood with it.
+                chain = [self.order[-1], *bridge, end]
+                draft.discard_unplayable(rows_around(self.points, corridor, chain, 3 * _CHOICE))
+            elif contents.seconds + draft.seconds(rows).sum() > seconds:
+                room = len(bridge) - 1 if bridge else 0
+            else:
+                taken = list(takewhile(draft.take, bridge))
+                self.order += taken
+                room = 0 if taken == bridge or contents.is_full else room - len(taken)
+        self.order.append(end)
+
+    def _fill_up(self) -> None:
+        """Split steps in two until the list is full, evenly along the way.
+
+        Each step has a span, its part of the way, and the widest span is split first.
+        """
+        draft, bridge = self.draft, self.order.copy()
+        lengths = np.maximum(steps(self.points[bridge]), _SHORTEST_STEP).tolist()
+        spans = dict(zip(pairwise(bridge), lengths, strict=True))
+        count = 3 * _CHOICE + _ROWS_PER_PLACE * draft.places // len(lengths)
+        # A short list finds enough in the corridor, which spares it a search of the library.
+        among = self.corridor | (self.corridor.sum() < _ROWS_PER_PLACE * draft.places)
+        while not draft.contents.is_full:
+            before = len(self.order)
+            rows = rows_around(self.points, np.flatnonzero(draft.available & among), bridge, count)
+            points = self.points[rows]
+            for crowded, slack in product((False, True), _SLACK):
+                widest = sorted((-span, step) for step, span in spans.items())
+                while widest and not draft.contents.is_full:
+                    a, b = heapq.heappop(widest)[1]
+                    if (
+                        row := self._split(a, b, rows, points, slack * max(lengths), crowded)
+                    ) is None:
+                        continue
+                    spans[a, row] = spans[row, b] = spans.pop((a, b)) / 2
+                    for step in (a, row), (row, b):
+                        heapq.heappush(widest, (-spans[step], step))
+            if len(self.order) == before:
+                return
+            among, count = draft.available, 2 * count
+
+    def _split(
+        self, a: int, b: int, rows: Ints, points: Floats, longest: float, crowded: bool
+    ) -> int | None:
+        """Put the best of the rows between two neighbours, if both steps can be short enough."""
+        draft, place = self.draft, self.order.index(b)
+        away = distances(self.points[[a, b]], points)
+        near = np.flatnonzero(draft.available[rows] & (away.max(axis=0) <= longest))
+        rows, costs = rows[near], step_costs(away[:, near]).sum(axis=0)
+        crowding = draft.spacing.crowding_at(rows, self.order, place)
+        costs[crowding > (crowding.min() if crowded and len(rows) else 0)] = np.inf
+        costs = draft.pool.by_likelihood(np.array([a, b]), rows, costs, _LIKELIHOOD_SHORTLIST)
+        while np.isfinite(costs).any() and not draft.contents.is_full:
+            [best], [lowest] = smallest(costs[None], min(_CHOICE, np.isfinite(costs).sum()))
+            fits = self._fit(rows[best], [a, b])
+            if not fits.any():
+                break
+            for row in draft.ranked(rows[best[fits]], lowest[fits]):
+                if draft.take(row):
+                    self.order.insert(place, row)
+                    return row
+            costs[best] = np.inf
+        return None
+
+    def _fit(self, rows: Ints, neighbors: list[int]) -> Mask:
+        """Which of the rows fit either of their neighbours."""
+        draft = self.draft
+        if self.judge:
+            misfits = self.judge(rows)
+        else:
+            scale = draft.pool.corpus.scale
+            misfits = scale.between(self.points[neighbors], self.points[rows]).min(axis=0)
+        fits = draft.fits(misfits)
+        if not fits[0]:
+            draft.outliers[int(rows[0])] = float(misfits[0])
+        return fits

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import math
-import re
 import secrets
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from optparse import Values
 from typing import TYPE_CHECKING
@@ -14,7 +12,15 @@ from typing import TYPE_CHECKING
 from beets.library import Library
 from beets.ui import Subcommand, UserError
 
+from beetsplug.timbre import fields
 from beetsplug.timbre.commands.common import flag, open_service, refuse_together
+from beetsplug.timbre.commands.playlist_options import (
+    asks_for,
+    from_option,
+    matches_of_each,
+    time_option,
+    unlike_option,
+)
 from beetsplug.timbre.console import note
 
 if TYPE_CHECKING:
@@ -29,7 +35,6 @@ _USAGE = """%prog [options] QUERY
 Examples:
   beet simplaylist title:Teardrop --time 1h30m -o evening.m3u
   beet simplaylist artist:Marley --to artist:Vivaldi -n 16"""
-_TIME = re.compile(r"(?:([\d.]+) *h)? *(?:([\d.]+) *(?:min|m|$))? *(?:([\d.]+) *s)?", re.IGNORECASE)
 _OVERRIDING = "playlist_dir", "relative_to", "prefix", "forward_slash", "urlencode", "uri_format"
 _LEAST = {"number": 1, "artist_gap": 0, "album_gap": 0, "random_seed": 0, "tolerance": 0, "s": 0}
 _BUILDING = "seeds", "weight", "walk", "to", "album", "variety", "random_seed", "any_length"
@@ -144,60 +149,26 @@ def _request(service: Service, files: PlaylistFiles, options: Values) -> Request
     if options.variety and options.random_seed is None:
         options.random_seed = secrets.randbelow(1_000_000)
         note(f"To repeat this list, add --random-seed {options.random_seed}")
-    unlike = _matches(service, options, "unlike")
-    pool = " ".join(getattr(options, "from") or ())
+    pool = getattr(options, "from")
     is_spaced = builds or options.artist_gap or options.album_gap  # Only on request, if it exists.
     return Request(
-        Length(count, _seconds(options.time)),
-        only=_pool(_matches(service, options, "from")),
-        unlike=sorted(set().union(*unlike)) if unlike else None,
+        Length(count, time_option(options.time)),
+        only=from_option(service, pool),
+        unlike=unlike_option(service, options.unlike),
         avoid=files.ids(options.avoid, may_be_empty=True),
-        stops=_matches(service, options, "to"),
+        stops=matches_of_each(service, options.to, "--to"),
         walk=bool(options.walk),
         albums=bool(options.album),
         order=options.order and Shape(options.order),
-        inbox=bool(re.search(r"\b(album_)?novel(ty)?:", pool)),
+        inbox=asks_for(pool, *fields.FLAG_OF.values(), *fields.NOVELTY_OF.values()),
         likelihood=options.distance == "likelihood",
         artist_gap=options.artist_gap if is_spaced else 0,
         album_gap=options.album_gap if is_spaced else 0,
         tolerance=None if options.keep_outliers else options.ensure_value("tolerance", 1.0),
         ratio_s=options.ensure_value("s", DEFAULT_S) if options.rule else options.s,
         variety=options.random_seed,
-        any_duration=bool(options.any_length or re.search(r"\blength:", pool)),
+        any_duration=options.any_length or asks_for(pool, "length"),
     )
-
-
-def _matches(service: Service, options: Values, name: str) -> list[list[int]]:
-    """The tracks of each use of an option."""
-    found = []
-    for query in getattr(options, name) or ():
-        found.append(service.matching(query))
-        if not found[-1]:
-            raise UserError(f"no track matches {flag(name)} {query}")
-    return found
-
-
-def _pool(matches: list[list[int]]) -> list[int] | None:
-    if not matches:
-        return None
-    if in_all := set(matches[0]).intersection(*matches[1:]):
-        return sorted(in_all)
-    note("No track matches every --from, so the list takes those that match any.")
-    return sorted(set().union(*matches))
-
-
-def _seconds(time: str | None) -> float:
-    """A bare number is minutes."""
-    if time is None:
-        return math.inf
-    seconds = 0.0
-    with suppress(ValueError):
-        if parts := _TIME.fullmatch(time.strip()):
-            hours, minutes, rest = map(float, parts.groups("0"))
-            seconds = 3600 * hours + 60 * minutes + rest
-    if not 0 < seconds < math.inf:
-        raise UserError(f"--time must be minutes above 0, or a time such as 1h30m, but is {time!r}")
-    return seconds
 
 
 def _check(options: Values, arguments: list[str]) -> None:
@@ -205,7 +176,7 @@ def _check(options: Values, arguments: list[str]) -> None:
         value = getattr(options, name)
         if value is not None and not least <= value < math.inf:
             raise UserError(f"{flag(name)} must be {least} or more")
-    _seconds(options.time)
+    time_option(options.time)
     for name, others in _CONFLICTS.items():
         refuse_together(options, name, others)
     for name in "prune", "reorder", "weight":

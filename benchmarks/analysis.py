@@ -1,13 +1,16 @@
 """What analysis costs through the real `beet`, beside Musly and bliss.
 
 Usage: python -m benchmarks.analysis FOLDER, for a folder with full-length tracks.
-It needs the `peers` extra, and `ffmpeg` on the PATH.
+It needs the `peers` extra, and `ffmpeg` on the PATH. To compare with another version, install that
+in a virtual environment of its own, and give its Python as --baseline.
 """
 
 import argparse
 import os
 import subprocess
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -16,7 +19,8 @@ from mediafile import MediaFile
 
 from benchmarks import peers
 from benchmarks.collection import audio_files
-from benchmarks.harness import median_cost, throwaway_library
+from benchmarks.harness import measure, median_cost, throwaway_library
+from benchmarks.table import print_table
 
 ENCODINGS = {
     "MP3": ("mp3", "-c:a libmp3lame -q:a 2"),
@@ -30,20 +34,30 @@ ALBUM_TRACKS = 6
 FEW_ALBUMS, MANY_ALBUMS = 1, 21
 # Enough work that starting beets and the workers is a small part of it.
 SCALING_ALBUMS = 150
+PARTS = "cpu", "cores", "memory", "startup"
+RATIOS = ("timbre", "baseline"), ("timbre", "pymusly"), ("timbre", "bliss"), ("network", "pymusly")
 
 
 def main() -> None:
-    parts = {"cpu": cpu_per_track, "cores": two_cores, "memory": memory, "startup": startup}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--runs", type=int, default=3, help="each figure is their median")
-    parser.add_argument("--only", choices=parts, action="append")
+    parser.add_argument("--only", choices=PARTS, action="append")
+    parser.add_argument("--baseline", type=Path, metavar="PYTHON", help="also time that version")
+    parser.add_argument("--pretrained", type=Path, metavar="PATH", help="also time the network")
+    parser.add_argument("--quick", action="store_true", help="only CPU time, for MP3, and no bliss")
     arguments = parser.parse_args()
     sources = typical_tracks(arguments.folder)
     if len(sources) < ALBUM_TRACKS:
         parser.error(f"the folder needs {ALBUM_TRACKS} tracks of 3 to 5 minutes")
+    cpu = partial(
+        cpu_per_track,
+        encodings=["MP3"] if arguments.quick else ENCODINGS,
+        timers=timers(arguments.baseline, arguments.pretrained, bliss=not arguments.quick),
+    )
+    parts = dict(zip(PARTS, [cpu, two_cores, memory, startup], strict=True))
     with TemporaryDirectory(prefix="timbre-benchmark-") as scratch:
-        for name in arguments.only or parts:
+        for name in arguments.only or (["cpu"] if arguments.quick else PARTS):
             parts[name](Music(sources, Path(scratch)), arguments.runs)
             print(flush=True)
 
@@ -93,41 +107,69 @@ class Music:
         return path
 
 
-def cpu_per_track(music: Music, runs: int) -> None:
-    length = median(MediaFile(path).length for path in music.sources)
-    print(f"CPU time that one more track adds, in ms (median length {length:.0f} s)\n")
-    print("| Format | `beet import` | of which beets alone | pymusly | bliss | Times faster |")
-    print("| --- | --- | --- | --- | --- | --- |")
-    for encoding in ENCODINGS:
+# Gives the CPU seconds for one track in an encoding.
+Timer = Callable[[Music, str], float]
+
+
+def timers(baseline: Path | None, pretrained: Path | None, *, bliss: bool) -> dict[str, Timer]:
+    found: dict[str, Timer] = {"timbre": partial(_import_cpu, pretrained=False)}
+    if baseline:
+        # Without -P it would import this checkout's plugin, from the current folder.
+        found["baseline"] = partial(_import_cpu, python=[baseline, "-P"])
+    if pretrained:
+        found["network"] = partial(_import_cpu, pretrained=str(pretrained.resolve()))
+    found["beets alone"] = partial(_import_cpu, plugin=False)
+    found["pymusly"] = partial(_peer_cpu, analyse=peers.musly_track)
+    if bliss:
+        found["bliss"] = partial(_peer_cpu, analyse=peers.bliss_track)
+    return found
+
+
+def cpu_per_track(
+    music: Music, runs: int, *, encodings: Iterable[str], timers: Mapping[str, Timer]
+) -> None:
+    columns = {}
+    for encoding in encodings:
+        # All take turns, and a ratio is of one round's times, as the machine's speed drifts.
         rounds = [
-            (
-                _import_cpu(music, encoding, plugin=True),
-                _import_cpu(music, encoding, plugin=False),
-                _peer_cpu(peers.musly_track, music.tracks(encoding)),
-                _peer_cpu(peers.bliss_track, music.tracks(encoding)),
-            )
-            for _ in range(runs)
+            {name: time(music, encoding) for name, time in timers.items()} for _ in range(runs)
         ]
-        ours, beets, musly, bliss = (1000 * median(times) for times in zip(*rounds, strict=True))
-        print(
-            f"| {encoding} | {ours:.0f} | {beets:.0f} | {musly:.0f} | {bliss:.0f} "
-            f"| {musly / ours:.1f} and {bliss / ours:.1f} |",
-            flush=True,
-        )
+        times = {f"{name}, ms": 1000 * median(one[name] for one in rounds) for name in timers}
+        columns[encoding] = times | {
+            f"{ours} / {theirs}": median(one[ours] / one[theirs] for one in rounds)
+            for ours, theirs in RATIOS
+            if ours in timers and theirs in timers
+        }
+    length = median(MediaFile(path).length for path in music.sources)
+    print(f"CPU time that one more track adds (median length {length:.0f} s)\n")
+    print_table(columns)
 
 
-def _import_cpu(music: Music, encoding: str, *, plugin: bool) -> float:
+def _import_cpu(
+    music: Music,
+    encoding: str,
+    *,
+    python: Sequence[object] = (sys.executable,),
+    plugin: bool = True,
+    **settings: object,
+) -> float:
     """A large import less a small one, which takes out the cost of starting."""
-    times = []
-    for count in FEW_ALBUMS, MANY_ALBUMS:
-        with throwaway_library(plugin=plugin) as library:
-            times.append(library.beet("import", music.albums(encoding, count)).cpu)
-            if library.models() != (count * ALBUM_TRACKS if plugin else 0):
+
+    def cpu(albums: int) -> float:
+        with throwaway_library(plugin=plugin, **settings) as library:
+            command = [*python, "-m", "beets", "import", music.albums(encoding, albums)]
+            cost = measure(command, BEETSDIR=str(library.home))
+            if library.models() != (albums * ALBUM_TRACKS if plugin else 0):
                 raise RuntimeError(f"the import modelled {library.models()} {encoding} tracks")
-    return (times[1] - times[0]) / ((MANY_ALBUMS - FEW_ALBUMS) * ALBUM_TRACKS)
+        return cost.cpu
+
+    # The very first import also compiles.
+    few = min(cpu(FEW_ALBUMS), cpu(FEW_ALBUMS))
+    return (cpu(MANY_ALBUMS) - few) / ((MANY_ALBUMS - FEW_ALBUMS) * ALBUM_TRACKS)
 
 
-def _peer_cpu(analyse: Callable[[Path], object], paths: Sequence[Path]) -> float:
+def _peer_cpu(music: Music, encoding: str, *, analyse: Callable[[Path], object]) -> float:
+    paths = music.tracks(encoding)
     analyse(paths[0])
     before = sum(os.times()[:4])  # This process and its children.
     for path in paths:

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from mixcore.arrays import Floats
 from mixcore.audio.decoder import Chunk
+from mixcore.audio.halving import Halver
+from mixcore.compiled import compiled
 from mixcore.errors import AudioError
 from mixcore.features import SAMPLE_RATE
 
@@ -22,14 +24,18 @@ MAX_CREST = 100.0
 CANCELLED = 0.01
 
 
-def to_mono(chunks: Iterable[Chunk]) -> Iterator[Floats]:
-    """Mix and resample, in that order, which halves the resampler's work."""
+def to_mono(chunks: Iterable[Chunk], *, exact: bool) -> Iterator[Floats]:
+    """Mix and resample, in that order, which halves the resampler's work.
+
+    Whatever decides a fingerprint must be `exact`. Other sound need only be right up to 8 kHz.
+    """
     for rate, run in groupby(chunks, key=lambda chunk: chunk.rate):
         if rate < MIN_RATE:
             raise AudioError(f"a sample rate of {rate} Hz is too low for music")
-        resampler = soxr.ResampleStream(rate, SAMPLE_RATE, 1)
+        halves = rate == 2 * SAMPLE_RATE and not exact
+        resampler = Halver() if halves else soxr.ResampleStream(rate, SAMPLE_RATE, 1)
         for chunk in run:
-            yield resampler.resample_chunk(_mix(_to_float(chunk.samples)))
+            yield resampler.resample_chunk(_mono(chunk.samples))
         yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
 
 
@@ -56,6 +62,33 @@ def first_samples(pieces: Iterable[Floats], count: float) -> Iterator[Floats]:
             return
         count -= len(piece)
         yield piece
+
+
+def _mono(samples: NDArray[Any]) -> Floats:
+    """Ordinary stereo is checked and mixed in one pass, in place of six."""
+    if samples.dtype.kind != "f":
+        samples = _to_float(samples)
+    if len(samples) == 2 and samples.dtype == np.float32 and samples.flags.c_contiguous:
+        mean, power, channel_power, spikes = _mix_stereo(samples)
+        # A sample that is not a number spreads to the powers, and then fails the comparison.
+        if not spikes and power >= CANCELLED * channel_power:
+            return mean
+    return _mix(_to_float(samples))
+
+
+@compiled
+def _mix_stereo(channels: Floats) -> tuple[Floats, np.float32, np.float32, np.float32]:
+    """The mean, its power, the channels' mean power and how often they go past MAX_AMPLITUDE."""
+    mean = np.empty(channels.shape[1], np.float32)
+    limit = np.float32(MAX_AMPLITUDE)
+    power = channel_power = spikes = np.float32(0)
+    for i in range(len(mean)):
+        left, right = channels[0, i], channels[1, i]
+        mean[i] = np.float32(0.5) * (left + right)
+        power += mean[i] * mean[i]
+        channel_power += np.float32(0.5) * (left * left + right * right)
+        spikes += np.float32((abs(left) > limit) | (abs(right) > limit))
+    return mean, power, channel_power, spikes
 
 
 def _to_float(samples: NDArray[Any]) -> Floats:

@@ -8,7 +8,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from io import BufferedReader
-from itertools import pairwise
+from itertools import chain, repeat
 
 import av
 import numpy as np
@@ -20,6 +20,9 @@ from mixcore.compiled import compiled
 _READ_BYTES = 1 << 18
 _HEADER_BYTES = 4
 _ID3V1_BYTES = 128
+# Fewer packets are less work for Python, but one bad frame can cost its whole packet. So a read
+# starts with single frames, as FFmpeg's own would, for as long as a fingerprint's probe lasts.
+_SINGLE_FRAMES, _PACKET_FRAMES = 32, 12
 # From ISO 11172-3 and 13818-3: the bit rates of Layer III in kbit/s, and MPEG-1's sample rates.
 _MPEG1_KBITS = 32, 40, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320
 _MPEG2_KBITS = 8, 16, 24, 32, 40, 48, 56, 64, 80, 96, 112, 128, 144, 160
@@ -42,16 +45,20 @@ class Mp3Frames:
     ticks: int
 
     def packets(self, start: int, stream: av.AudioStream) -> Iterator[av.Packet]:
-        """The packets that FFmpeg would give from the frame that holds the tick `start`."""
-        frame = min(start // self.ticks, len(self.bounds) - 1)
-        self.file.seek(self.bounds[frame])
-        for first, end in pairwise(self.bounds[frame:].data):
-            packet = av.Packet(end - first)
-            if self.file.readinto(packet) < end - first:
+        """The sound from the frame that holds the tick `start`."""
+        frame, last = start // self.ticks, len(self.bounds) - 1
+        for count in chain(repeat(1, _SINGLE_FRAMES), repeat(_PACKET_FRAMES)):
+            end = min(frame + count, last)
+            if end <= frame:
                 return
-            packet.stream, packet.pts, packet.duration = stream, frame * self.ticks, self.ticks
-            frame += 1
+            self.file.seek(self.bounds[frame])
+            packet = av.Packet(int(self.bounds[end] - self.bounds[frame]))
+            if self.file.readinto(packet) < packet.size:
+                return
+            packet.stream = stream
+            packet.pts, packet.duration = frame * self.ticks, (end - frame) * self.ticks
             yield packet
+            frame = end
 
 
 def frame_bounds(file: BufferedReader, first: int) -> Ints:

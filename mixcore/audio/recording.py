@@ -93,16 +93,17 @@ class Recording:
         sound = (silence.without_silence(piece, self._threshold) for piece in pieces)
         return regroup(sound, _block_length())
 
-    def _read(self, start: float, end: float = math.inf) -> Iterator[Floats]:
+    def _read(self, start: float, end: float, *, exact: bool = False) -> Iterator[Floats]:
         chunks = self._decoder.read(start, (BLOCK_SECONDS + DELAY_SECONDS) / CHUNKS)
-        return first_samples(to_mono(chunks), (end - start) * SAMPLE_RATE)
+        return first_samples(to_mono(chunks, exact=exact), (end - start) * SAMPLE_RATE)
 
     def _probe(self, starts: Floats) -> list[Floats]:
         """One cell of sound from each start, filled up with silence where there is none."""
         probes = []
         for start in starts:
             chunk = islice(self._decoder.read(start, PROBE_SECONDS), 1)
-            padded = np.concatenate([*to_mono(chunk), np.zeros(silence.CELL_LENGTH, np.float32)])
+            sound = to_mono(chunk, exact=True)
+            padded = np.concatenate([*sound, np.zeros(silence.CELL_LENGTH, np.float32)])
             probes.append(padded[: silence.CELL_LENGTH])
         return probes
 
@@ -132,7 +133,7 @@ class Recording:
     @cached_property
     def _survey(self) -> Floats:
         """The level of every cell, for which the whole file is decoded."""
-        pieces = regroup(self._read(0), 40 * silence.CELL_LENGTH)
+        pieces = regroup(self._read(0, math.inf, exact=True), 40 * silence.CELL_LENGTH)
         return np.concatenate([np.zeros(0), *map(silence.levels, pieces)])
 
     @cached_property

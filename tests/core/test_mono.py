@@ -20,7 +20,7 @@ def halved(pieces):
 def test_halving_is_soxr_up_to_8_khz():
     noise = np.random.default_rng(0).normal(0, 0.1, CD_RATE)
     difference = halved([noise]) - soxr.resample(noise, CD_RATE, SAMPLE_RATE)
-    frequencies, density = signal.welch(difference, SAMPLE_RATE, window="blackmanharris")
+    frequencies, density = signal.welch(difference, SAMPLE_RATE, "blackmanharris", detrend=False)
     assert 10 * np.log10(density[frequencies < 7_900].max() / (0.01 / SAMPLE_RATE)) < -85
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from beets.library import Album, Item
 
 from beetsplug.timbre import fields
-from beetsplug.timbre.service.records import file_state, make_stamp
+from beetsplug.timbre.service.stored import file_state, make_stamp
 from benchmarks.collection import Collection
 from benchmarks.harness import Library
 from mixcore.model import Fingerprint, TrackModel
@@ -124,7 +124,7 @@ def _add_release(
         attributes = {
             fields.MODEL: text,
             fields.COMPONENTS: len(track.model.mixture.weights),
-            fields.STAMP: make_stamp(file_state(bytes(music / path)), text),
+            fields.STAMP: make_stamp(file_state(bytes(music / path)), {fields.MODEL: text}),
         }
         add_item(
             attributes,

@@ -77,7 +77,7 @@ class Library:
             "plugins": ["timbre"] if plugin else [],
             "create_backup_before_migrations": False,
             "import": _IMPORT,
-            "timbre": settings,
+            "timbre": {"pretrained": False, **settings},
         }
         self.home.mkdir(parents=True, exist_ok=True)
         (self.home / "config.yaml").write_text(yaml.safe_dump(config))

@@ -10,27 +10,29 @@ import pickle
 import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import cache
 from queue import SimpleQueue
 from typing import Any, BinaryIO
 
 import numpy as np
 
 from mixcore.arrays import Floats
-from mixcore.descriptors import MODEL, Description
-from mixcore.errors import MixcoreError, ModelError, UnavailableError
+from mixcore.descriptors import Description, read_description
+from mixcore.errors import MixcoreError, UnavailableError, WeightsError
 from mixcore.file_tags import read_tags
-from mixcore.model import Fingerprint, TrackModel
+from mixcore.model import Fingerprint
+from mixcore.results import BPM, EMBEDDING, MODEL, SIGNATURE, Results, fitting, with_derived
 
 
 @dataclass(frozen=True)
 class Job:
     path: str | bytes | os.PathLike[str]
     seconds: float | None
-    known: str | None = None  # A model that the file had before.
-    force: bool = False  # Analyse even if that model, or one in the tags, fits the audio.
+    weights: str | None = None  # Where the network's are, if it is to run.
+    known: Results = field(default_factory=dict)  # What the file gave before.
+    force: bool = False  # Analyse even if that, or what is in the tags, fits the audio.
 
 
 @dataclass(frozen=True)
@@ -43,19 +45,19 @@ class Experiment:
 
 class Origin(Enum):
     ANALYSIS = auto()
+    COMPLETION = auto()  # The model was there, and other results were added.
     KNOWN = auto()
     TAG = auto()
 
 
 @dataclass(frozen=True)
 class Modelled:
-    text: str
-    components: int
+    results: Results
     origin: Origin
 
     @property
     def description(self) -> Description:
-        return {MODEL.name: TrackModel.from_text(self.text)}
+        return read_description(self.results) or {}
 
 
 @dataclass(frozen=True)
@@ -105,11 +107,10 @@ def _listen(requests: BinaryIO, jobs: SimpleQueue[Job | Experiment]) -> None:
 def _warm_up() -> None:
     """Import and compile everything now, where it does not count against a file's time limit."""
     gc.disable()  # Imports leave little garbage, and looking for it takes a quarter of their time.
-    from mixcore.analysis import analyse_blocks
     from mixcore.features import SAMPLE_RATE
 
-    noise = np.random.default_rng(0).uniform(-0.5, 0.5, 3 * SAMPLE_RATE).astype(np.float32)
-    analyse_blocks([noise], Fingerprint(3.0, bytes(8)))
+    noise = np.random.default_rng(0).uniform(-0.5, 0.5, 6 * SAMPLE_RATE).astype(np.float32)
+    _measure([noise], Fingerprint(6.0, bytes(8)), {MODEL, SIGNATURE})
     gc.freeze()
     gc.enable()
 
@@ -118,13 +119,12 @@ def _do(job: Job | Experiment, show_life: Callable[[], None]) -> Outcome:
     try:
         return _model(job, show_life) if isinstance(job, Job) else job.function(job.path)
     except MixcoreError as error:
-        return Failed(str(error), lasting=not isinstance(error, UnavailableError))
+        return Failed(str(error), lasting=not isinstance(error, UnavailableError | WeightsError))
     except Exception as error:
         return Failed(f"unexpected {error!r}", lasting=False)
 
 
 def _model(job: Job, show_life: Callable[[], None]) -> Modelled:
-    from mixcore.analysis import analyse_blocks
     from mixcore.audio import open_recording
 
     def watched(blocks: Iterable[Floats]) -> Iterator[Floats]:
@@ -132,27 +132,56 @@ def _model(job: Job, show_life: Callable[[], None]) -> Modelled:
             show_life()
             yield block
 
+    wanted = {MODEL, SIGNATURE, EMBEDDING} if job.weights else {MODEL, SIGNATURE}
     with open_recording(job.path) as recording:
         fingerprint = recording.fingerprint
-        known = _fitting(job.known, fingerprint, Origin.KNOWN)
-        if not job.force and (found := known or _from_tag(job, fingerprint)):
-            return found
-        text = analyse_blocks(watched(recording.blocks(job.seconds)), fingerprint).to_text()
-    # Read back, because whoever stores the text trusts it from then on.
-    return Modelled(text, len(TrackModel.from_text(text).mixture), Origin.ANALYSIS)
+        known = fitting(job.known, fingerprint)
+        found = known if wanted <= known.keys() else fitting(_tags(job), fingerprint) | known
+        if lacking := wanted if job.force else wanted - found.keys():
+            blocks = watched(recording.blocks(job.seconds))
+            found = found | _measure(blocks, fingerprint, lacking, job.weights)
+    if MODEL in lacking:
+        origin = Origin.ANALYSIS
+    elif MODEL in known:
+        origin = Origin.KNOWN if found == known else Origin.COMPLETION
+    else:
+        origin = Origin.TAG
+    return Modelled(with_derived({name: text for name, text in found.items() if text}), origin)
 
 
-def _fitting(text: str | None, fingerprint: Fingerprint, origin: Origin) -> Modelled | None:
-    """The text, if it is a valid model of this very audio."""
-    with suppress(ModelError):
-        if text and (model := TrackModel.from_text(text)).fingerprint == fingerprint:
-            return Modelled(text, len(model.mixture), origin)
-    return None
+def _measure(
+    blocks: Iterable[Floats], fingerprint: Fingerprint, names: set[str], weights: str | None = None
+) -> dict[str, str]:
+    """The named results, from one pass over the sound. Without a beat, the tempo is empty."""
+    from mixcore import analysis
+    from mixcore.signature_listener import SignatureListener
+    from mixcore.tempo import TempoListener
+
+    listeners: dict[str, Any] = {}
+    if MODEL in names:
+        listeners[MODEL] = analysis.ModelListener(fingerprint)
+    if SIGNATURE in names:
+        listeners |= {SIGNATURE: SignatureListener(fingerprint), BPM: TempoListener()}
+    if EMBEDDING in names:
+        from mixcore.network.listener import EmbeddingListener
+
+        listeners[EMBEDDING] = EmbeddingListener(_network(weights), fingerprint)
+    found = analysis.listen(blocks, listeners)
+    texts = {name: result.to_text() for name, result in found.items() if name != BPM}
+    if BPM in found:
+        texts[BPM] = f"{found[BPM]:.0f}" if found[BPM] else ""
+    return texts
 
 
-def _from_tag(job: Job, fingerprint: Fingerprint) -> Modelled | None:
+@cache
+def _network(weights: str) -> Any:
+    from mixcore.network.forward import Network
+
+    return Network.load(weights)
+
+
+def _tags(job: Job) -> Results:
     try:
-        text = read_tags(job.path).get(MODEL.name.upper())
+        return {name.lower(): text for name, text in read_tags(job.path).items()}
     except Exception:  # Whatever is wrong with the tags, the sound can still be analysed.
-        return None
-    return _fitting(text, fingerprint, Origin.TAG)
+        return {}

@@ -4,7 +4,11 @@ from beets.library import Album, Item
 
 MODEL = "timbre_model"
 SIGNATURE = "timbre_signature"
+EMBEDDING = "timbre_embedding"
 COMPONENTS = "timbre_components"
+BPM = "timbre_bpm"
+ENERGY = "timbre_energy"
+MOODS = "timbre_moods"
 ERROR = "timbre_error"
 STAMP = "timbre_stamp"
 NOVELTY = "novelty"
@@ -12,7 +16,19 @@ NOVEL = "novel"
 ALBUM_NOVELTY = "album_novelty"
 ALBUM_NOVEL = "album_novel"
 
-ITEM_FIELDS = MODEL, COMPONENTS, ERROR, STAMP, NOVELTY, NOVEL
+ITEM_FIELDS = (
+    MODEL,
+    SIGNATURE,
+    EMBEDDING,
+    COMPONENTS,
+    BPM,
+    ENERGY,
+    MOODS,
+    ERROR,
+    STAMP,
+    NOVELTY,
+    NOVEL,
+)
 ALBUM_FIELDS = ALBUM_NOVELTY, ALBUM_NOVEL
 ALL = ITEM_FIELDS + ALBUM_FIELDS
 NOVELTY_OF = {Item: NOVELTY, Album: ALBUM_NOVELTY}

@@ -65,6 +65,11 @@ class Settings:
     )
     timeout: float = _setting(60, _Range(1, 86_400), "a number of seconds from 1 to 86400")
     write: bool = _switch(False)
+    pretrained: str | bool | None = _setting(
+        None,
+        confuse.OneOf([confuse.Choice({None: None, True: None, False: False}), confuse.Filename()]),
+        "a folder, musicnn's wheel, or no",
+    )
     false_alarms: float = _setting(0.05, _Range(1e-9, 1 - 1e-9), "a share between 0 and 1")
     on_novel: str = _choice("warn", "ask")
     exclude: str = _text("", "a query, as one string")

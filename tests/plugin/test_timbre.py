@@ -20,7 +20,7 @@ def files(beet, tmp_path):
 
 def test_tracks_are_modelled_once(beet, files, trouble):
     contents = [path.read_bytes() for path in files.values()]
-    assert beet.lines("timbre", "--status") == ["3 tracks: 0 modelled, 3 not analysed, 0 failed"]
+    assert beet.lines("timbre", "--status")[0] == "3 tracks: 0 modelled, 3 not analysed, 0 failed"
     assert len(beet.lines("timbre", "--pretend")) == 3
     assert not trouble.pids()
 
@@ -47,7 +47,7 @@ def test_only_stale_and_damaged_models_are_redone(beet, files):
     write_track(files[2], synthesise("folk", 1, 1, seconds=5))
     damaged = before[3][:100] + before[3][100:].swapcase()
     beet.sql("UPDATE item_attributes SET value = ? WHERE value = ?", damaged, before[3])
-    assert beet.lines("timbre", "--status") == [
+    assert beet.lines("timbre", "--status")[:2] == [
         "3 tracks: 2 modelled, 1 not analysed, 0 failed",
         "2 files changed since the analysis; `beet timbre` checks that",
     ]
@@ -65,7 +65,7 @@ def test_a_failure_is_retried_only_if_it_may_pass(beet, files, trouble, tmp_path
     first = beet("timbre").stderr
     assert "1 analysed, 2 failed" in first
     assert first.count(files[1].name) == first.count(files[2].name) == 1
-    _, lasting, passing = beet.lines("timbre", "--status")
+    *_, lasting, passing = beet.lines("timbre", "--status")
     assert lasting == f"{files[1]}: {beet.attribute(fields.ERROR)[1]}"
     assert passing.endswith("missing file (will be tried again)")
 

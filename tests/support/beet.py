@@ -41,6 +41,7 @@ class Beet:
             **os.environ,
             "BEETSDIR": str(self.home),
             "XDG_CACHE_HOME": str(self.home / "cache"),
+            "XDG_DATA_HOME": str(self.home / "data"),
             "PYTHONPATH": str(SUPPORT / "offline"),
             "PYTHONUTF8": "1",
             "OPENBLAS_NUM_THREADS": "1",

@@ -35,6 +35,22 @@ def open_service(lib: Library, **options: Any) -> Iterator["Service"]:
         raise UserError(str(error)) from None
 
 
+def add_examples(command: ui.Subcommand, *examples: tuple[str, str]) -> None:
+    """End the command's --help with command lines, and what each does."""
+    text = "".join(f"  {line}\n      {effect}\n" for line, effect in examples)
+    # optparse would rewrap an epilog.
+    command.parser.format_epilog = lambda formatter: f"\nExamples:\n{text}"  # type: ignore[method-assign]
+
+
+def add_format_options(command: ui.Subcommand) -> None:
+    """beets' -a, -f and -p. Its own -p is shown as if it took an argument."""
+    command.parser.add_album_option()
+    command.parser.add_format_option()
+    command.parser.add_option(
+        "-p", "--path", action="store_const", dest="format", const="$path", help="print paths"
+    )
+
+
 def flag(name: str) -> str:
     """An option as the user types it."""
     return {"number": "-n", "s": "-s"}.get(name, f"--{name.replace('_', '-')}")

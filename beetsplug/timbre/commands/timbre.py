@@ -8,10 +8,11 @@ from beets.library import Album, Item, Library
 from beets.ui import Subcommand, UserError
 
 from beetsplug.timbre import settings
-from beetsplug.timbre.commands.common import open_service
+from beetsplug.timbre.commands.common import add_examples, open_service, refuse_together
 from beetsplug.timbre.console import note, one_line
 from beetsplug.timbre.reporting import plural
 from beetsplug.timbre.store.matching import load
+from mixcore.errors import WeightsError
 
 if TYPE_CHECKING:
     from beetsplug.timbre.service import Service
@@ -25,8 +26,14 @@ def command() -> Subcommand:
     add("-p", "--pretend", action="store_true", help="list the tracks and change nothing")
     add("-t", "--threads", type="int", metavar="N", help="worker processes (0: all cores)")
     add("-s", "--status", action="store_true", help="count the tracks and list the failures")
+    add("--download", action="store_true", help="first fetch the pretrained network (9 MB), once")
     add("--forget", action="store_true", help="remove the plugin's fields, after asking")
     add("-y", "--yes", action="store_true", help="with --forget: do not ask")
+    add_examples(
+        timbre,
+        ("beet timbre --download", "fetch the network, then analyse what needs it"),
+        ("beet timbre -f album:Mezzanine", "analyse an album again"),
+    )
     timbre.func = _run
     return timbre
 
@@ -35,9 +42,12 @@ def _run(lib: Library, options: Values, query: list[str]) -> None:
     modes = [f"--{mode}" for mode in ("force", "status", "forget") if getattr(options, mode)]
     if len(modes) > 1:
         raise UserError(f"{' and '.join(modes)} cannot be combined")
+    refuse_together(options, "download", ["pretend", "status", "forget"])
     if options.threads is not None and not 0 <= options.threads <= settings.MAX_THREADS:
         raise UserError(f"--threads must be from 0 (all cores) to {settings.MAX_THREADS}")
     with open_service(lib, threads=options.threads) as service:
+        if options.download:
+            _download(service)
         if not (ids := service.matching(query)):
             note("no track matches the query" if query else "the library is empty")
         elif options.status:
@@ -48,9 +58,19 @@ def _run(lib: Library, options: Values, query: list[str]) -> None:
             _analyse(service, ids, options)
 
 
+def _download(service: "Service") -> None:
+    from mixcore.network.files import download
+
+    if service.settings.pretrained is not None:
+        raise UserError(
+            "the setting timbre.pretrained would override the download; remove it first"
+        )
+    note(f"The pretrained network is in {download()}")
+
+
 def _analyse(service: "Service", ids: list[int], options: Values) -> None:
     from beetsplug.timbre.service import analysis
-    from beetsplug.timbre.service.records import State
+    from beetsplug.timbre.service.stored import State
     from mixcore.worker import Origin
 
     work = analysis.survey(service, ids, force=bool(options.force))
@@ -65,6 +85,7 @@ def _analyse(service: "Service", ids: list[int], options: Values) -> None:
         note(f"Stopped after {done:,} of {len(work.due):,}; run `beet timbre` to go on.")
         raise
     others = {
+        "completed": work.modelled[Origin.COMPLETION],
         "read from tags": work.modelled[Origin.TAG],
         "up to date": work.modelled[Origin.KNOWN] + work.skipped[State.CURRENT],
         "with a model but no file": work.skipped[State.AWAY],
@@ -83,9 +104,10 @@ def _analyse(service: "Service", ids: list[int], options: Values) -> None:
 
 def _status(service: "Service", ids: list[int]) -> None:
     from beetsplug.timbre.service import analysis
-    from beetsplug.timbre.service.records import State
+    from beetsplug.timbre.service.stored import State
 
-    states, failures = analysis.status(service, ids)
+    status = analysis.status(service, ids)
+    states = status.states
     modelled = states[State.CURRENT] + states[State.UNCHECKED] + states[State.AWAY]
     ui.print_(
         f"{plural(states.total(), 'track')}: {modelled:,} modelled,"
@@ -95,9 +117,26 @@ def _status(service: "Service", ids: list[int]) -> None:
         ui.print_(f"{plural(count, 'file')} changed since the analysis; `beet timbre` checks that")
     if count := states[State.AWAY]:
         ui.print_(f"{plural(count, 'file')} with a model cannot be found")
-    for record, is_retried in failures:
+    if count := status.incomplete:
+        ui.print_(f"{plural(count, 'track')} without tempo and energy; `beet timbre` adds them")
+    heard = f"it has heard {status.embedded:,} of the tracks"
+    ui.print_(f"Pretrained network: {_network_state(service)}; {heard}")
+    for track, is_retried in status.failures:
         retry = " (will be tried again)" if is_retried else ""
-        ui.print_(one_line(f"{util.displayable_path(record.path)}: {record.error}{retry}"))
+        ui.print_(one_line(f"{util.displayable_path(track.path)}: {track.error}{retry}"))
+
+
+def _network_state(service: "Service") -> str:
+    from beetsplug.timbre.service.analysis import find_weights
+
+    try:
+        if find_weights(service):
+            return "on"
+    except WeightsError as error:
+        return f"off ({error})"
+    if service.settings.pretrained is None:
+        return "off (`beet timbre --download` turns it on)"
+    return "off (`pretrained: no`)"
 
 
 def _forget(service: "Service", ids: list[int], options: Values) -> None:

@@ -17,8 +17,10 @@ from beets import util
 from beets.library import Item
 
 from beetsplug.timbre.service import Service
-from beetsplug.timbre.service.records import Record, file_state, read_records
+from beetsplug.timbre.service.analysis import find_weights
+from beetsplug.timbre.service.stored import Stored, file_state, read_stored
 from beetsplug.timbre.workers import Workers
+from mixcore.errors import WeightsError
 from mixcore.worker import Job, Outcome
 
 _JOBS_PER_WORKER = 2
@@ -31,7 +33,7 @@ T = TypeVar("T")
 class Analysis:
     path: bytes
     file: str | None  # Its state before it was read.
-    earlier: Record | None  # What the library had at this path, if this is a re-import.
+    earlier: Stored | None  # What the library had at this path, if this is a re-import.
     outcome: Future[Outcome]
 
 
@@ -39,6 +41,11 @@ class Backlog:
     def __init__(self, service: Service) -> None:
         self._store, self._settings = service.store, service.settings
         self._workers = Workers(service.settings)
+        try:
+            self._weights = find_weights(service)
+        except WeightsError as error:
+            self._weights = None
+            service.reporter.warn(f"timbre: {error}; the import goes on without the network")
         # Items outlive their task when it is split, regrouped or merged.
         self._analyses: WeakKeyDictionary[Item, Analysis] = WeakKeyDictionary()
         self._recent: deque[Future[Outcome]] = deque()
@@ -48,11 +55,11 @@ class Backlog:
         new = [item for item in items if not self._has(item)]
         # Once an item has an id, the track at its path is that item itself.
         ids = self._store.ids_at(item.path for item in new if not item.id)
-        in_library = {record.path: record for record in read_records(self._store, ids)}
+        in_library = {track.path: track for track in read_stored(self._store, ids)}
         for item in new:
             earlier, file = in_library.get(item.path), file_state(item.path)
-            known = (earlier or Record.from_item(item)).model
-            job = Job(util.syspath(item.path), self._settings.seconds, known)
+            known = (earlier or Stored.of_item(item)).results
+            job = Job(util.syspath(item.path), self._settings.seconds, self._weights, known)
             self._analyses[item] = Analysis(item.path, file, earlier, self._workers.submit(job))
             self._recent.append(self._analyses[item].outcome)
         return [self._analyses[item] for item in items]

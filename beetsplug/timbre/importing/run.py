@@ -11,7 +11,7 @@ from beetsplug.timbre.importing.backlog import Backlog, is_stopping
 from beetsplug.timbre.importing.review import Review
 from beetsplug.timbre.reporting import plural
 from beetsplug.timbre.service import Service, analysis, novelty
-from beetsplug.timbre.service.records import Record, file_state
+from beetsplug.timbre.service.stored import Stored, file_state
 from beetsplug.timbre.store.database import Change, Kind
 from mixcore.worker import Failed, Modelled, Origin
 
@@ -65,7 +65,7 @@ class Run:
         models: list[Change] = []
         for item, outcome in outcomes.items():
             [started] = self._backlog.submit([item])
-            models += Record.from_item(item).changes(outcome, started.file)
+            models += Stored.of_item(item).changes(outcome, started.file)
             if isinstance(outcome, Failed):
                 self._failures.append(analysis.failure_message(item.path, outcome))
             else:
@@ -83,12 +83,13 @@ class Run:
         for item in task.imported_items():
             if (outcome := self._backlog.finished(item)) is None:
                 continue
-            record = Record.from_item(item)
-            for id_, key, value in record.changes(outcome, file_state(item.path)):
+            for id_, key, value in Stored.of_item(item).changes(outcome, file_state(item.path)):
                 if key == fields.STAMP and value != item.get(key):
                     self._stamps.append((id_, key, value))
             if write and isinstance(outcome, Modelled):
-                self._stamps += analysis.keep_in_tags(self._service, record, outcome.text)
+                self._stamps += analysis.keep_in_tags(
+                    self._service, item["id"], item.path, outcome.results
+                )
         if len(self._stamps) > _STAMPS_PER_COMMIT:
             self._save_stamps()
 
@@ -112,7 +113,7 @@ class Run:
         for failure in self._failures:
             note(failure)
         counts = [f"{plural(self._origins[Origin.ANALYSIS], 'track')} analysed"]
-        if reused := self._origins[Origin.KNOWN] + self._origins[Origin.TAG]:
+        if reused := self._origins.total() - self._origins[Origin.ANALYSIS]:
             counts.append(f"{reused:,} modelled already")
         if self._failures:
             counts.append(f"{len(self._failures):,} failed")

@@ -12,11 +12,13 @@ from beets.library import Album, Item
 
 from beetsplug.timbre import fields
 from beetsplug.timbre.service import Service, novelty
-from beetsplug.timbre.service.records import Record, State, file_state, make_stamp, read_records
+from beetsplug.timbre.service.stored import State, Stored, file_state, make_stamp, read_stored
 from beetsplug.timbre.store.database import Change, Kind
 from beetsplug.timbre.workers import Workers
 from mixcore.errors import TagError
 from mixcore.file_tags import write_tags
+from mixcore.network import files as network_files
+from mixcore.results import MEASURED, Results
 from mixcore.worker import Failed, Job, Origin, Outcome
 
 _SAVE_EVERY_SECONDS = 0.5
@@ -29,6 +31,7 @@ class Survey:
     """Which tracks need work, and as it is done, how it went. Making one opens no file."""
 
     force: bool
+    weights: str | None
     due: list[int] = field(default_factory=list)
     skipped: Counter[State] = field(default_factory=Counter)
     unscored: set[int] = field(default_factory=set)
@@ -37,34 +40,50 @@ class Survey:
     failed_as_before: int = 0
 
 
+def find_weights(service: Service) -> str | None:
+    """Where the network's weights are, or None if it is off. Raises WeightsError."""
+    pretrained = service.settings.pretrained
+    if not (source := network_files.downloaded() if pretrained is None else pretrained):
+        return None
+    network_files.read_weights(str(source))
+    return str(source)
+
+
 def survey(service: Service, ids: Sequence[int], *, force: bool) -> Survey:
-    found = Survey(force)
-    for record in read_records(service.store, ids):
-        state = record.state()
-        lacks_tag = service.settings.write and state is State.CURRENT and not record.in_tags
-        if force or lacks_tag or state not in _SETTLED:
-            found.due.append(record.id)
+    found = Survey(force, find_weights(service))
+    for track in read_stored(service.store, ids):
+        state = track.state()
+        lacks_tags = service.settings.write and not track.in_tags
+        lacks_any = lacks_tags or not track.is_complete(with_network=bool(found.weights))
+        if force or state not in _SETTLED or (state is State.CURRENT and lacks_any):
+            found.due.append(track.id)
         else:
             found.skipped[state] += 1
-        if record.model and not record.novelty and not record.error:
-            found.unscored.add(record.id)
+        if track.has_model and not track.novelty and not track.error:
+            found.unscored.add(track.id)
     return found
 
 
 def analyse(service: Service, work: Survey) -> None:
     """Model the tracks that are due, saving as the work goes on, and count them in `work`."""
-    records, settings = read_records(service.store, work.due), service.settings
-    running: dict[Future[Outcome], tuple[Record, str | None]] = {}
+    tracks, settings = read_stored(service.store, work.due), service.settings
+    running: dict[Future[Outcome], tuple[Stored, str | None]] = {}
     with (
         Workers(settings) as workers,
         service.reporter.counter("Analysing", len(work.due)) as count,
     ):
         unsaved, saved_at = [], monotonic()
         while True:
-            for record in islice(records, settings.workers * _JOBS_PER_WORKER - len(running)):
-                file = file_state(record.path)
-                job = Job(util.syspath(record.path), settings.seconds, record.model, work.force)
-                running[workers.submit(job)] = record, file
+            for track in islice(tracks, settings.workers * _JOBS_PER_WORKER - len(running)):
+                file = file_state(track.path)
+                job = Job(
+                    util.syspath(track.path),
+                    settings.seconds,
+                    work.weights,
+                    track.results,
+                    work.force,
+                )
+                running[workers.submit(job)] = track, file
             finished = wait(running, _SAVE_EVERY_SECONDS, FIRST_COMPLETED).done
             unsaved += [(*running.pop(future), future.result()) for future in finished]
             is_done = not running and not finished
@@ -84,55 +103,63 @@ def score(service: Service, work: Survey) -> None:
 
 
 def _save(
-    service: Service, results: Sequence[tuple[Record, str | None, Outcome]], work: Survey
+    service: Service, results: Sequence[tuple[Stored, str | None, Outcome]], work: Survey
 ) -> None:
     changes = []
     # Another process may have given a track's id to other music meanwhile.
-    paths = service.store.locations(record.id for record, _, _ in results)
-    for record, file, outcome in (one for one in results if paths.get(one[0].id) == one[0].path):
-        changes += record.changes(outcome, file)
+    paths = service.store.locations(track.id for track, _, _ in results)
+    for track, file, outcome in (one for one in results if paths.get(one[0].id) == one[0].path):
+        changes += track.changes(outcome, file)
         if isinstance(outcome, Failed):
-            service.reporter.warn(failure_message(record.path, outcome))
-        elif service.settings.write and file == file_state(record.path):
-            changes += keep_in_tags(service, record, outcome.text)
+            service.reporter.warn(failure_message(track.path, outcome))
+        elif service.settings.write and file == file_state(track.path):
+            changes += keep_in_tags(service, track.id, track.path, outcome.results)
     service.store.write({Item: changes})
-    for record, _, outcome in results:
+    for track, _, outcome in results:
         if isinstance(outcome, Failed):
             work.failed += 1
-            work.failed_as_before += outcome.reason == record.error
+            work.failed_as_before += outcome.reason == track.error
         else:
             work.modelled[outcome.origin] += 1
-            if outcome.text != record.text or not record.novelty:
-                work.unscored.add(record.id)
+            if track.changes_sound(outcome.results) or not track.novelty:
+                work.unscored.add(track.id)
 
 
 def failure_message(path: bytes, failure: Failed) -> str:
     return f"timbre: cannot analyse {util.displayable_path(path)}: {failure.reason}"
 
 
-def keep_in_tags(service: Service, record: Record, model: str) -> list[Change]:
-    """Write the model to the file, or warn. This is the one place that changes a music file."""
+def keep_in_tags(service: Service, id_: int, path: bytes, results: Results) -> list[Change]:
+    """Write the results to the file, or warn. This is the one place that changes a music file."""
     try:
-        write_tags(util.syspath(record.path), {fields.MODEL: model})
+        write_tags(util.syspath(path), {name: results.get(name) for name in MEASURED})
     except TagError as error:
-        name = util.displayable_path(record.path)
+        name = util.displayable_path(path)
         service.reporter.warn(f"timbre: cannot write the model to {name}: {error}")
         return []
-    return [(record.id, fields.STAMP, make_stamp(file_state(record.path), model, in_tags=True))]
+    return [(id_, fields.STAMP, make_stamp(file_state(path), results, in_tags=True))]
 
 
-def status(
-    service: Service, ids: Sequence[int]
-) -> tuple[Counter[State], list[tuple[Record, bool]]]:
-    """How many tracks are in each state; and the failures, each with whether it is tried again."""
-    states: Counter[State] = Counter()
-    failures = []
-    for record in read_records(service.store, ids):
-        state = record.state()
-        states[State.FAILED if record.error else state] += 1
-        if record.error:
-            failures.append((record, state is not State.FAILED))
-    return states, failures
+@dataclass
+class Status:
+    states: Counter[State] = field(default_factory=Counter)
+    incomplete: int = 0  # Tracks with a model that lack the tempo, the energy or the signature.
+    embedded: int = 0
+    failures: list[tuple[Stored, bool]] = field(default_factory=list)  # And: is it tried again?
+
+
+def status(service: Service, ids: Sequence[int]) -> Status:
+    """Counts the tracks. No file is opened."""
+    found = Status()
+    for track in read_stored(service.store, ids):
+        state = track.state()
+        found.states[State.FAILED if track.error else state] += 1
+        if track.error:
+            found.failures.append((track, state is not State.FAILED))
+        elif track.has_model:
+            found.incomplete += not track.is_complete(with_network=False)
+            found.embedded += bool(track.results[fields.EMBEDDING])
+    return found
 
 
 def with_our_fields(service: Service, ids: Sequence[int]) -> dict[Kind, list[int]]:

@@ -10,6 +10,7 @@ from beets.util import displayable_path, normpath, syspath
 from mediafile import FileTypeError
 
 from beetsplug.timbre.service import Service
+from beetsplug.timbre.service.analysis import find_weights
 from beetsplug.timbre.service.judge import Arrivals
 from beetsplug.timbre.workers import Workers
 from mixcore.worker import Failed, Job
@@ -25,7 +26,8 @@ def read_files(service: Service, names: Sequence[str]) -> tuple[dict[Item, bytes
         raise UserError(f"there is no such file or folder: {displayable_path(missing)}")
     found = {item.path: (item, folder) for path in paths for item, folder in _walk(service, path)}
     folders, described = dict(found.values()), {}
-    jobs = {item: Job(syspath(item.path), service.settings.seconds) for item in folders}
+    weights = find_weights(service)
+    jobs = {item: Job(syspath(item.path), service.settings.seconds, weights) for item in folders}
     with Workers(service.settings) as workers:
         for item, outcome in service.reporter.progress(workers.map(jobs), "Analysing", len(jobs)):
             if isinstance(outcome, Failed):

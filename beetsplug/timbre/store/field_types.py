@@ -9,7 +9,9 @@ from beetsplug.timbre.fields import (
     ALBUM_FIELDS,
     ALBUM_NOVEL,
     ALBUM_NOVELTY,
+    BPM,
     COMPONENTS,
+    ENERGY,
     NOVEL,
     NOVELTY,
     TRUE_WORDS,
@@ -69,6 +71,8 @@ def _flag(key: str, owner: str) -> types.Type:
 
 ITEM_TYPES = {
     COMPONENTS: _searchable(types.Integer(), _NumberQuery, COMPONENTS, "items.id"),
+    BPM: _searchable(types.Integer(), _NumberQuery, BPM, "items.id"),
+    ENERGY: _score(ENERGY, "items.id"),
     NOVELTY: _score(NOVELTY, "items.id"),
     NOVEL: _flag(NOVEL, "items.id"),
     ALBUM_NOVELTY: _score(ALBUM_NOVELTY, "items.album_id"),

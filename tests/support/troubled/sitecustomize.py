@@ -45,8 +45,8 @@ def _slow_down(seconds):
             time.sleep(seconds)
             yield block
 
-    analyse = analysis.analyse_blocks
-    analysis.analyse_blocks = lambda blocks, fingerprint: analyse(slowly(blocks), fingerprint)
+    listen = analysis.listen
+    analysis.listen = lambda blocks, listeners: listen(slowly(blocks), listeners)
 
 
 if any("mixcore.worker" in word for word in sys.orig_argv):

@@ -23,7 +23,7 @@ _PLACEHOLDER_IDS = (
 )
 # "Little Feat & Friends" has no guests.
 _GUESTS = re.compile(
-    r"\s[(\[]?((feat|ft)\.|(featuring|feat|ft)\s(?!&|and |with )).*", re.IGNORECASE
+    r";.*|\s[(\[]?((feat|ft)\.|(featuring|feat|ft)\s(?!&|and |with )).*", re.IGNORECASE
 )
 
 
@@ -49,7 +49,7 @@ def labels(names: Iterable[str]) -> Ints:
 
 
 def lead_artist(credit: str, artists: Sequence[str] = ()) -> str:
-    """X, for "X feat. Y", or for any credit that names the first of a list of `artists`."""
+    """X, for "X feat. Y" or "X; Y", and for any credit that names the first of the `artists`."""
     is_listed = artists and artists[0] and fold_name(artists[0]) in fold_name(credit or artists[0])
     return _GUESTS.sub("", artists[0] if is_listed else credit)
 

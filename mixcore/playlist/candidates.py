@@ -6,14 +6,17 @@ from mixcore.arrays import Floats, Ints
 from mixcore.likelihood import SHORTLIST
 from mixcore.playlist.draft import Draft
 from mixcore.playlist.outliers import Judge, StyleMisfit
+from mixcore.playlist.pool import Corpus
 from mixcore.playlist.styles import Style
 from mixcore.points import distances
-from mixcore.search import smallest
+from mixcore.search import NO_TRACK, nearest, smallest
 
 # A place is filled from among this many rows, so it takes the same time in a list of any length.
 _CHOICE = 48
 _JUDGED_AT_ONCE = 96
 _LIKELIHOOD_SEEDS = 3
+# Ranking by neighbours makes lists from an artist about 2 points purer in benchmarks/playlists.py.
+_RERANKED, _NEIGHBORS, _ROUNDS, _OWN_SHARE = 200, 10, 3, 0.2
 
 
 class Candidates:
@@ -31,6 +34,8 @@ class Candidates:
         self.costs = np.where(pool.allowed, self.distances + penalty, np.inf)
         if len(style.seeds) == 1:  # It is no nearer than other music for being its own centre.
             self.costs[style.seeds] = np.inf
+        else:
+            _rank_by_neighbors(pool.corpus, self.costs)
         everything = np.arange(len(self.costs))
         sources = style.seeds[:_LIKELIHOOD_SEEDS]
         self.costs = pool.by_likelihood(sources, everything, self.costs, SHORTLIST)
@@ -59,10 +64,10 @@ class Candidates:
             self._judge_some(others)
         return rows[:_CHOICE]
 
-    def _fall_back_on(self, nearest: Ints) -> None:
+    def _fall_back_on(self, closest: Ints) -> None:
         pool = self._draft.pool
-        if len(nearest) and self.judge(nearest)[0] > 1:
-            self.is_far, centre = True, pool.points[nearest]
+        if len(closest) and self.judge(closest)[0] > 1:
+            self.is_far, centre = True, pool.points[closest]
             self.judge = StyleMisfit(pool, centre, _lowest(distances(centre, pool.points)[0]))
 
     def _spaced(self, rows: Ints, before: list[int]) -> Ints:
@@ -82,6 +87,21 @@ class Candidates:
         fitting = np.append(self._fitting, rows[fits])
         self._fitting = fitting[np.argsort(self.costs[fitting], kind="stable")]
         self.outliers.update(zip(rows[~fits].tolist(), misfits[~fits].tolist(), strict=True))
+
+
+def _rank_by_neighbors(corpus: Corpus, costs: Floats) -> None:
+    """Deal the lowest costs out again, to the rows whose own neighbours have low costs too.
+
+    A row can be near a style's centre by chance. One that is of the style lies among others of it.
+    """
+    rows = _lowest(costs, _RERANKED)
+    points, artists = corpus.points[rows], corpus.artists[rows] + 1
+    neighbors, _ = nearest(points, points, _NEIGHBORS, apart=(artists, artists))
+    neighbors = np.where(neighbors == NO_TRACK, np.arange(len(rows))[:, None], neighbors)
+    own = smoothed = costs[rows]
+    for _ in range(_ROUNDS if len(rows) else 0):
+        smoothed = _OWN_SHARE * own + (1 - _OWN_SHARE) * smoothed[neighbors].mean(axis=1)
+    costs[rows[np.argsort(smoothed, kind="stable")]] = own
 
 
 def _lowest(values: Floats, count: int = _CHOICE) -> Ints:

@@ -80,6 +80,21 @@ def distances_to_seeds(pool: Pool, rows: Sequence[int], seeds: Ints) -> Floats:
     return nearest(pool.points[chosen], pool.points[seeds], 1)[1][:, 0]
 
 
+def _claim(shares: Floats, had: Ints) -> Floats:
+    """A style's claim to one more place, by Sainte-Laguë's method for the seats of a parliament.
+
+    The first place takes a whole place's share and not half, so that an odd seed gets none.
+    """
+    return shares / np.maximum(2 * had + 1, 2)
+
+
+def _apportion(shares: Floats, places: int) -> Ints:
+    """How many of the places go to each style."""
+    claims = _claim(shares[:, None], np.arange(places))
+    winners = np.argsort(-claims, axis=None, kind="stable")[:places] // places
+    return np.bincount(winners, minlength=len(shares))
+
+
 class _Mix:
     def __init__(
         self,
@@ -94,6 +109,7 @@ class _Mix:
         self.bias = bias(draft.pool, draft.rules)
         self.sources = [Candidates(draft, style, self.bias, judge) for style in styles]
         self.shares = np.array([style.share for style in styles])
+        self.leg_ends = np.cumsum(_apportion(self.shares, draft.places)) / draft.places
         plays = plays_seeds(len(seeds), draft.places)
         self.named = [style.seeds if plays else seeds[:0] for style in styles]
         self.chosen: list[list[int]] = [[] for _ in styles]
@@ -136,13 +152,10 @@ class _Mix:
             behind[heard[-1]] += _LEAD
             return np.argsort(-behind, kind="stable").tolist()
         if self.walk:
-            leg = np.searchsorted(
-                np.cumsum(self.shares)[:-1], self.draft.contents.progress, "right"
-            )
+            leg = np.searchsorted(self.leg_ends[:-1], self.draft.contents.progress, "right")
             return np.roll(np.arange(len(self.shares)), -leg).tolist()
-        # Sainte-Laguë's method, by which seats are shared among parties.
-        seats = np.array([len(chosen) for chosen in self.chosen])
-        return np.argsort(-self.shares / (2 * seats + 1), kind="stable").tolist()
+        had = np.array([len(chosen) for chosen in self.chosen])
+        return np.argsort(-_claim(self.shares, had), kind="stable").tolist()
 
     def _take_for(self, style: int, crowded: bool) -> bool:
         draft, source = self.draft, self.sources[style]

@@ -19,8 +19,8 @@ Judge = Callable[[Ints], Floats]
 _NEIGHBORS = 5
 # What one width of a style, and a shortfall of one standard deviation, add to a misfit. They
 # keep nine lists in ten full in a library of one genre: see benchmarks/playlists.py.
-_PER_WIDTH = 0.56
-_PER_SHORTFALL = 0.78
+_PER_WIDTH = 0.51
+_PER_SHORTFALL = 0.7
 # Within this many widths a shortfall hardly ever decides, so no model is read to measure it.
 _SURELY_CLOSE = 0.5
 # In a finished list, an outlier also lies this many deviations above the members' mean.

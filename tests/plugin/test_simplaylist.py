@@ -9,23 +9,10 @@ import pytest
 from beets.ui import UserError
 
 from beetsplug.timbre.commands.simplaylist import command
+from tests.support.playlists import SEED, column, path_of, styles
 
-SEED = "title:=Rock Song 1.1.1"
 END = "title:'Folk Song 2.1.1'"
 MODES = {"near": [], "walk": ["--walk"], "path": ["--to", END], "albums": ["-a"]}
-
-
-def column(beet, name, *arguments):
-    return beet.lines("simplaylist", *arguments, "-f", f"${name}")
-
-
-def styles(titles):
-    return [title.split()[0] for title in titles]
-
-
-def path_of(beet, title):
-    [(path,)] = beet.sql("SELECT path FROM items WHERE title = ?", title)
-    return beet.directory / os.fsdecode(path)
 
 
 def test_a_default_list_opens_with_the_seed_and_spaces_its_style(stocked):
@@ -260,6 +247,10 @@ def test_a_mistake_gets_one_sentence(stocked, arguments, message):
         ([SEED, "-t", "nan"], "--time must be"),
         ([SEED, "-n", "0"], "-n must be 1 or more"),
         (["--prune", "a.m3u", "--walk"], "--prune does not go with --walk"),
+        (["--prune", "a.m3u", "--prune", "b.m3u"], "--prune can be given only once"),
+        (["--reorder", "a.m3u", "-n", "5"], "--reorder does not go with -n"),
+        ([SEED, "--order", "arc", "--to", END], "--order does not go with --to"),
+        (["--seeds", "-", "--avoid", "-"], "only one playlist can come from standard input"),
     ],
     ids=str,
 )

@@ -73,6 +73,7 @@ def test_these_are_different_songs(one, other):
     ("credit", "artists", "lead"),
     [
         ("X feat. Y", [], "X"),
+        ("X; Y", [], "X"),
         ("X (Ft. Y & Z)", [], "X"),
         ("X featuring Y", ["X featuring Y"], "X"),
         ("Y with X", ["X", "Y"], "X"),

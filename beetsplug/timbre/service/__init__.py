@@ -11,7 +11,7 @@ from beets.ui import UserError
 from beetsplug.timbre.index import Index, NoMusicError
 from beetsplug.timbre.index.tracks import Tracks
 from beetsplug.timbre.reporting import Reporter, plural
-from beetsplug.timbre.service.records import State, read_records
+from beetsplug.timbre.service.stored import State, read_stored
 from beetsplug.timbre.settings import Settings
 from beetsplug.timbre.store.database import Kind, Store
 from beetsplug.timbre.store.matching import Terms, matching_ids
@@ -71,7 +71,7 @@ class Service:
 
     def remedy(self, lacking: Ids) -> str:
         """What to do about tracks without a model. Some have failed for good."""
-        records = read_records(self.store, lacking)
-        if len(lacking) and all(one.error and one.state() is State.FAILED for one in records):
+        stored = read_stored(self.store, lacking)
+        if len(lacking) and all(one.error and one.state() is State.FAILED for one in stored):
             return "the analysis failed, and the field timbre_error says why"
         return "run `beet timbre`"

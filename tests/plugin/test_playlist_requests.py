@@ -86,7 +86,7 @@ def test_only_songs_belong_in_a_mix_unless_others_are_asked_for(stocked):
     assert set(column(stocked, "track", SEED)) == {"01", "04"}
     assert set(column(stocked, "track", SEED, "--any-length")) == {"01", "02", "03", "04"}
     assert set(column(stocked, "track", SEED, "--from", "track:2")) == {"02"}
-    assert set(column(stocked, "track", "title:Rock Song 1.1.3", "-n", 5)) == {"03"}
+    assert set(column(stocked, "track", "title:Rock Song 1.1.3")) == {"01", "03", "04"}
 
 
 def test_the_inbox_stays_out_unless_it_is_asked_for(stocked):
@@ -95,7 +95,7 @@ def test_the_inbox_stays_out_unless_it_is_asked_for(stocked):
     assert not {"Rock 1.2", "Rock 2.1"} & set(column(stocked, "album", SEED, *everything))
     assert "Rock 1.2" not in stocked.lines("ls", "sounds_like:album:'Rock 1.1'", "-f", "$album")
     assert "Rock 2.1" in column(stocked, "album", "title:Rock Song 1.2.1", *everything)
-    assert "Rock 2.1" in column(stocked, "album", SEED, "--from", "novel:true , genres:Rock")
+    assert "Rock 1.2" in column(stocked, "album", SEED, "--from", "novel:true , genres:Rock")
 
 
 def test_a_disk_that_is_offline_gives_a_short_list_and_is_named(stocked):

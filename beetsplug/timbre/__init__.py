@@ -13,7 +13,7 @@ class TimbrePlugin(BeetsPlugin):
 
     def __init__(self) -> None:
         super().__init__("timbre")
-        self.config.add(settings.DEFAULTS)
+        settings.register(self.config)
         importing.attach(self)
         queries.attach(self)
 

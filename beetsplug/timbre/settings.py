@@ -2,7 +2,9 @@
 
 import os
 import sys
-from dataclasses import dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, is_dataclass
+from functools import reduce
+from operator import getitem
 from typing import Any
 
 import confuse
@@ -25,8 +27,10 @@ class _Range(confuse.Template):
         return value
 
 
-def _setting(default: Any, template: confuse.Template, expected: str) -> Any:
-    return field(default=default, metadata={"template": template, "expected": expected})
+def _setting(default: Any, template: confuse.Template, expected: str, quiet: bool = False) -> Any:
+    """The value of a `quiet` setting is never shown in an error."""
+    rule = {"template": template, "expected": expected, "quiet": quiet}
+    return field(default=default, repr=not quiet, metadata=rule)
 
 
 def _switch(default: bool) -> Any:
@@ -52,6 +56,27 @@ def _folder(*words: str) -> Any:
     return _setting(
         None, confuse.OneOf([named, confuse.Filename()]), " or ".join(["a folder", *words])
     )
+
+
+def _secret() -> Any:
+    return _setting(None, confuse.Optional(confuse.String()), "text, in quotes", quiet=True)
+
+
+def _address() -> Any:
+    """A wrong one is not shown, because it may hold a password."""
+    url = confuse.Optional(confuse.String(pattern=r"https?://[^\s/@?#]+(/[^\s?#]*)?\Z"))
+    return _setting(None, url, "like http://127.0.0.1:4533, with no password in it", quiet=True)
+
+
+@dataclass(frozen=True)
+class ServeSettings:
+    # An empty host would mean every interface.
+    host: str = _setting("127.0.0.1", confuse.String(pattern=r"\S+\Z"), "an address to listen on")
+    port: int = _setting(8338, _Range(0, 65_535, whole=True), "a port number")
+    upstream: str | None = _address()
+    user: str | None = _text(None)
+    password: str | None = _secret()
+    token: str | None = _secret()
 
 
 @dataclass(frozen=True)
@@ -84,6 +109,7 @@ class Settings:
     urlencode: bool = _switch(False)
     uri_format: str | None = _text(None)
     output: str = _choice("m3u", "extm3u")
+    serve: ServeSettings = ServeSettings()
 
     @property
     def workers(self) -> int:
@@ -93,25 +119,42 @@ class Settings:
         return self.threads or os.cpu_count() or 1
 
 
-_FIELDS = {setting.name: setting for setting in fields(Settings)}
-DEFAULTS = {key: setting.default for key, setting in _FIELDS.items()}
+DEFAULTS = asdict(Settings())
+
+
+def register(section: confuse.ConfigView) -> None:
+    """Give beets the defaults, and tell it what `beet config` must not show."""
+    section.add(DEFAULTS)
+    section["serve"]["password"].redact = section["serve"]["token"].redact = True
 
 
 def load() -> Settings:
     """All settings, or a UserError that names the first wrong one."""
-    return Settings(**{key: value_of(key) for key in _FIELDS})
+    return _read_section(Settings, "timbre")
 
 
 def value_of(key: str) -> Any:
     """One setting, or a UserError that names it."""
-    section, rule = config["timbre"], _FIELDS[key].metadata
+    return _read(Settings, "timbre", key)
+
+
+def _read_section(kind: Any, *path: str) -> Any:
+    return kind(**{setting.name: _read(kind, *path, setting.name) for setting in fields(kind)})
+
+
+def _read(kind: Any, *path: str) -> Any:
+    *parents, key = path
+    section: Any = reduce(getitem, parents, config)
+    setting = next(setting for setting in fields(kind) if setting.name == key)
     if not isinstance(section.get(), dict | None):
-        raise UserError("timbre in the configuration must hold `key: value` lines")
+        raise UserError(f"{'.'.join(parents)} in the configuration must hold `key: value` lines")
     if section.get() is None or not section[key].exists():
-        return DEFAULTS[key]
+        return setting.default
+    if is_dataclass(setting.default):
+        return _read_section(setting.type, *path)
+    rule, value = setting.metadata, section[key].get()
     try:
         return section[key].get(rule["template"])
     except (confuse.ConfigError, TypeError):  # Choice raises the second for a list.
-        shown = "empty" if section[key].get() is None else repr(section[key].get())
-        message = f"the setting timbre.{key} must be {rule['expected']}, but is {shown}"
-        raise UserError(message) from None
+        shown = "" if rule["quiet"] else f", but is {'empty' if value is None else repr(value)}"
+        raise UserError(f"the setting {'.'.join(path)} must be {rule['expected']}{shown}") from None

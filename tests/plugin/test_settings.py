@@ -26,8 +26,31 @@ def test_the_defaults_are_valid(load):
 
 @pytest.mark.parametrize("key", settings.DEFAULTS)
 def test_every_setting_is_checked(load, key):
-    with pytest.raises(UserError, match=rf"timbre\.{key} must be"):
+    with pytest.raises(UserError, match=rf"timbre\.{key} (must be|in the configuration must)"):
         load({key: ["a", "list"]})
+
+
+@pytest.mark.parametrize("key", settings.DEFAULTS["serve"])
+def test_every_setting_of_the_server_is_checked(load, key):
+    with pytest.raises(UserError, match=rf"timbre\.serve\.{key} must be"):
+        load({"serve": {key: ["a", "list"]}})
+
+
+@pytest.mark.parametrize(
+    "serve", [{"password": 7355}, {"token": ["7355"]}, {"upstream": "http://me:7355@host"}, "7355"]
+)
+def test_an_error_shows_no_secret(load, serve):
+    with pytest.raises(UserError, match=r"timbre\.serve") as raised:
+        load({"serve": serve})
+    assert "7355" not in str(raised.value)
+
+
+def test_beet_config_shows_no_secret(beet):
+    beet.configure(timbre={"serve": {"user": "ann", "password": "sesame", "token": "ticket"}})
+    shown = beet("config").stdout
+    assert "user: ann" in shown
+    assert "sesame" not in shown
+    assert "ticket" not in shown
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from contextlib import redirect_stdout
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from mixcore.arrays import Floats, Ints
+from mixcore.arrays import Floats, Mask
 from mixcore.points import blend, directions
 from mixcore.search import nearest
 
@@ -37,24 +37,30 @@ def lay_out(points: Floats, *, advance: Advance = int, landmarks: int = LANDMARK
 
 
 def neighbor_lists(
-    points: Floats, k: int, *, advance: Advance = int, candidates: int = CANDIDATES
-) -> Ints:
-    """The rows of each point's k nearest others, nearest first. `advance` counts the points.
+    points: Floats,
+    k: int,
+    allowed: Mask | None = None,
+    *,
+    advance: Advance = int,
+    candidates: int = CANDIDATES,
+) -> list[list[int]]:
+    """The rows of each point's k nearest allowed others. `advance` counts the points.
 
     Exact up to `candidates` points. Beyond that, each group of similar points is compared with
     only that many around its centre, so that time does not grow with the square.
     """
-    lists = np.empty((len(points), min(k, len(points) - 1)), np.intp)
+    lists: list[list[int]] = [[] for _ in points]
+    among = np.arange(len(points)) if allowed is None else np.flatnonzero(allowed)
+    targets = points[among]
     pivots = np.random.default_rng(0).permutation(len(points))[: len(points) // _GROUP_SIZE + 1]
     group_of = nearest(points, points[pivots], 1)[0][:, 0]
-    for group in np.unique(group_of):
+    for group in np.unique(group_of) if len(among) else ():
         members = np.flatnonzero(group_of == group)
         centre = blend(points[members], np.ones((1, len(members))))
-        around = np.sort(nearest(centre, points, candidates)[0][0])
-        rows = around[nearest(points[members], points[around], k + 1)[0]]
-        # Among exact copies, a point need not come first in its own list.
-        others_first = (rows == members[:, None]).argsort(kind="stable")
-        lists[members] = np.take_along_axis(rows, others_first[:, :-1], axis=1)
+        around = np.sort(nearest(centre, targets, candidates)[0][0])
+        found = among[around[nearest(points[members], targets[around], k + 1)[0]]]
+        for member, rows in zip(members.tolist(), found.tolist(), strict=True):
+            lists[member] = [row for row in rows if row != member][:k]
         advance(len(members))
     return lists
 

@@ -43,20 +43,28 @@ def test_few_or_identical_tracks(points, rows):
     positions = layout.lay_out(points[rows])
     assert positions.shape == (len(rows), 2)
     assert ((positions >= 0) & (positions <= 1)).all()
-    assert layout.neighbor_lists(points[rows], 8).shape == (len(rows), min(8, len(rows) - 1))
+    assert np.shape(layout.neighbor_lists(points[rows], 8)) == (len(rows), min(8, len(rows) - 1))
 
 
 def test_neighbors_are_the_nearest_others(points):
     points = np.concatenate([np.tile(points[:3], (400, 1)), points])
     lists, matrix = layout.neighbor_lists(points, 5), distances(points, points)
     np.fill_diagonal(matrix, np.inf)
-    found = np.take_along_axis(matrix, lists, axis=1)
+    found = np.take_along_axis(matrix, np.array(lists), axis=1)
     np.testing.assert_allclose(found, np.sort(matrix)[:, :5], atol=1e-4)
+
+
+@pytest.mark.parametrize("count", [0, 1, 3, 50])
+def test_only_allowed_tracks_are_neighbors(points, count):
+    allowed = np.random.default_rng(0).permutation(len(points)) < count
+    ranked = distances(points, points).argsort(axis=1)
+    others = [[row for row in rows if allowed[row] and row != n] for n, rows in enumerate(ranked)]
+    assert layout.neighbor_lists(points, 5, allowed) == [rows[:5] for rows in others]
 
 
 def test_few_candidates_find_most_neighbors(points):
     mixes = np.random.default_rng(0).dirichlet(np.full(len(points), 0.02), 3_000)
     many = blend(points, mixes)
-    exact = layout.neighbor_lists(many, 5)
-    quick = layout.neighbor_lists(many, 5, candidates=750)
+    exact = np.array(layout.neighbor_lists(many, 5))
+    quick = np.array(layout.neighbor_lists(many, 5, candidates=750))
     assert (exact[:, :, None] == quick[:, None]).any(axis=2).mean() > 0.85

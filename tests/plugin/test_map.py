@@ -1,25 +1,22 @@
-"""`beet timbre-map`, and its page in headless Chromium."""
+"""`beet timbre-map` on a real library. test_map_page.py has the page's controls."""
 
 import json
 import os
 import re
 import shutil
-from contextlib import contextmanager
 from types import SimpleNamespace
 
-import numpy as np
 import pytest
 from beets.ui import UserError
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from beetsplug.timbre.library_map import render
 from beetsplug.timbre.service import library_map
 from tests.support.beet import Beet
+from tests.support.chromium import launched, opened, search
 from tests.support.library import STOCKED_TRACKS
 
-CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "chrome"])), None)
-MARKUP = "</script><!-- <img src=x onerror=document.title=1> <b>$data</b> &amp; %{x} \u2028 Ünï"
 SEED = "Rock Song 3.1.4"
+EXCLUDE = "album:'Rock 3.1'"
 
 
 def data_of(file):
@@ -29,172 +26,107 @@ def data_of(file):
 
 @pytest.fixture(scope="module")
 def mapped(flagged_home, tmp_path_factory):
-    """A library with a flagged album, odd tags and a missing file, and its `map.html`."""
+    """A library with a flagged album and singleton, odd tags and an `exclude`, and its map."""
     beet = Beet(shutil.copytree(flagged_home, tmp_path_factory.mktemp("map") / "odd #1 100%"))
-    odd = "UPDATE items SET title = ?1, artist = ?1, album = ?1, genres = ?2 WHERE title = ?3"
-    beet.sql(odd, MARKUP, "<i>Odd</i>", "Dub Song 1.1.1")
-    beet.sql("UPDATE items SET genres = 'ROCK' WHERE title = 'Rock Song 1.1.1'")
-    beet.sql("UPDATE items SET genres = '', path = ? WHERE title = 'Folk Song 1.1.1'", b"\xe9.mp3")
+    beet.configure({"timbre": {"exclude": EXCLUDE}})
+
+    def edit(title, change, *values):
+        beet.sql(f"UPDATE items SET {change} WHERE title = ?", *values, title)
+
+    def attach(title, key, value):
+        sql = "REPLACE INTO item_attributes SELECT NULL, id, ?, ? FROM items WHERE title = ?"
+        beet.sql(sql, key, value, title)
+
+    edit("Rock Song 1.1.1", "genres = ?", "ROCK; Surf; rock")
+    edit("Folk Song 1.1.1", "title = '', artist = '', album = '', path = ?", b"Tape 2/\xe9.mp3")
+    edit("Dub Song 1.1.1", "album_id = NULL")
+    attach("Dub Song 1.1.1", "novel", "1")
+    attach(SEED, "timbre_bpm", "121.5")
+    attach(SEED, "timbre_energy", "nan")
     assert beet("timbre-map", "-o", "map.html").stdout == ""
     return beet
 
 
 @pytest.fixture(scope="module")
-def browser():
-    if not CHROMIUM:
-        pytest.skip("Chromium is not on the PATH")
-    with sync_playwright() as playwright:
-        expect.set_options(timeout=30_000)
-        arguments = ["--enable-unsafe-swiftshader"]
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=arguments)
+def data(mapped):
+    return data_of(mapped.home / "map.html")
 
 
-@contextmanager
-def opened(browser, file, width=1200):
-    """The page, which must raise no error and ask for nothing but local files."""
-    viewport = {"width": width, "height": 750}
-    with browser.new_context(offline=True, viewport=viewport) as context:
-        context.grant_permissions(["clipboard-read", "clipboard-write"])
-        page, errors, requests = context.new_page(), [], []
-        page.on("pageerror", lambda error: errors.append(error))
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto(file.as_uri())
-        page.wait_for_selector("body[data-ready]")
-        yield page
-    assert not errors
-    assert all(url.startswith("file:") for url in requests)
+def test_the_page_plays_and_its_commands_work(mapped, data, tmp_path):
+    beet = Beet(shutil.copytree(mapped.home, tmp_path / "copy"))
+    album = next(release for release in data["inbox"] if release["isAlbum"])
+    permissions = ["clipboard-read", "clipboard-write"]
+    with (
+        launched() as browser,
+        opened(browser, beet.home / "map.html", permissions=permissions) as page,
+    ):
+
+        def paste(box):
+            page.click(f"{box} button")
+            expect(page.locator(box)).to_contain_text("Copied")
+            program, *arguments = page.evaluate("navigator.clipboard.readText()").split()
+            assert program == "beet"
+            return beet(*arguments)
+
+        search(page, "song 3.1.4 ROCK", SEED)
+        page.click("#found-list .entry")
+        expect(page.locator("#byline")).to_have_text("Rock Band 3 · Rock 3.1")
+        expect(page.locator("#player")).not_to_have_js_property("currentTime", 0)
+        assert SEED in paste("#playlist").stderr
+
+        page.click("#legend >> text=Flagged")
+        page.click("#found-list .entry >> text=Ambient Song")
+        expect(page.locator("#verdict")).to_contain_text(album["reason"])
+        assert "Accepted 1 album;" in paste("#verdict").stderr
+        page.click("#back")
+        page.click("#found-list .entry >> text=Dub Song")
+        assert "Accepted 1 singleton;" in paste("#verdict").stderr
+    assert not beet("ls", "novel:true").stdout
 
 
-@pytest.fixture
-def page(browser, mapped):
-    with opened(browser, mapped.home / "map.html") as page:
-        yield page
+def test_the_inbox_agrees_with_beet_novel(mapped, data):
+    album, singleton = data["inbox"]
+    assert album["novelty"] > singleton["novelty"]
+    assert (album["title"], len(album["rows"])) == ("Ambient 8.1", 4)
+    assert singleton["title"] == "Dub Song 1.1.1"
+    line = mapped("novel", "-a").stdout
+    assert f"{album['novelty']:.2f}" in line
+    assert album["reason"] in line
 
 
-def find(page, words):
-    page.fill("#search", words)
-    expect(page.locator("#found-count")).to_have_text("1 track")
-    page.click("#found-list button")
-
-
-def point_at(page, x, y):
-    """Move the mouse to a place on the map."""
-    page.mouse.move(
-        *page.evaluate(
-            """([x, y]) => {
-                const {xaxis, yaxis} = plot._fullLayout, box = plot.getBoundingClientRect();
-                return [box.x + xaxis._offset + xaxis.l2p(x), box.y + yaxis._offset + yaxis.l2p(y)];
-            }""",
-            [x, y],
-        )
-    )
-
-
-def test_search_play_copy_and_follow_a_neighbour(page, mapped):
-    find(page, "song 3.1.4 ROCK")
-    expect(page.locator("#byline")).to_have_text("Rock Band 3 · Rock 3.1")
-    page.wait_for_function("player.currentTime > 0")
-
-    page.click("#copy")
-    expect(page.locator("#copy")).to_have_text("Copied")
-    program, *arguments = page.evaluate("navigator.clipboard.readText()").split()
-    assert program == "beet"
-    assert SEED in mapped(*arguments).stderr
-
-    tracks = data_of(mapped.home / "map.html")
+def test_neighbours_agree_with_beet_similar_and_heed_exclude(mapped, data):
+    tracks = data["tracks"]
     rows = tracks["neighbors"][tracks["title"].index(SEED)]
     [similar] = mapped.json("similar", "-n", 2 * library_map.NEIGHBORS, f"title:{SEED}")
     distances = {neighbor["id"]: neighbor["distance"] for neighbor in similar["neighbors"]}
     # Rounding can swap two that are almost equally near.
     expected = pytest.approx(list(distances.values())[: library_map.NEIGHBORS], abs=1e-5)
     assert [distances[tracks["id"][row]] for row in rows] == expected
-    nearest = [tracks["title"][row] for row in rows]
-    expect(page.locator("#neighbors b")).to_have_text(nearest)
-    page.click("#neighbors button")
-    expect(page.locator("#title")).to_have_text(nearest[0])
-
-    find(page, "folk song 1.1.1")
-    expect(page.locator("#unplayable")).to_be_visible()
+    assert "Rock 3.1" not in {tracks["album"][row] for rows in tracks["neighbors"] for row in rows}
 
 
-def test_hover_click_and_zoom_show_tags_as_text(page, mapped):
-    tracks = data_of(mapped.home / "map.html")
-    row = tracks["title"].index(MARKUP)
-    page.click("#legend >> text=<i>Odd</i>")
-    point_at(page, tracks["x"][row], tracks["y"][row])
-    expect(page.locator("#tooltip > *")).to_have_text([MARKUP, MARKUP])
-    page.mouse.down()
-    page.mouse.up()
-    expect(page.locator("#title")).to_have_text(MARKUP)
-    find(page, "uni")
-    assert page.locator("img").count() == 0
-    assert page.title() == "Map of sound"
-
-    width = "plot.layout.xaxis.range[1] - plot.layout.xaxis.range[0]"
-    point_at(page, 0.5, 0.5)
-    page.mouse.wheel(0, -300)
-    page.wait_for_function(f"{width} < 1.1")
-    page.click("#zoom-all")
-    page.wait_for_function(f"{width} > 1.1")
-    page.click("#zoom-in")
-    page.wait_for_function(f"{width} < 0.6")
-
-
-def test_colourings_and_flagged_imports(page, mapped):
-    names = page.locator("#legend span")
-    assert sorted(names.all_inner_texts()) == sorted(
-        ["Rock", "Techno", "Dub", "Folk", "Ambient", "<i>Odd</i>", "No genre", "Flagged"]
-    )
-    diamonds = "plot.data.find(trace => trace.marker?.symbol === 'diamond').x.length"
-    assert page.evaluate(diamonds) == 4
-    page.click("#legend >> text=Flagged")
-    expect(page.locator("#found-list small")).to_have_text(["Ambient Band 8"] * 4)
-
-    page.click("#colouring >> text=Novelty")
-    page.click("#legend >> text=Most novel")
-    most_novel = [track for track in mapped.json("novel", "--all") if track["novelty"] >= 0.95]
-    assert len(most_novel) > len(mapped.attribute("novelty"))  # The first import stored none.
-    expect(page.locator("#found-count")).to_have_text(f"{len(most_novel)} tracks")
-
-
-def test_a_narrow_window(browser, mapped):
-    with opened(browser, mapped.home / "map.html", width=340) as page:
-        find(page, "onerror")
-        assert page.evaluate("document.documentElement.scrollWidth") == 340
-        plot, panel = (page.locator(name).bounding_box() for name in ("#plot", "aside"))
-        assert plot["height"] > 250
-        assert plot["y"] + plot["height"] <= panel["y"]
-
-
-def test_a_large_map_with_many_genres(browser, mapped, tmp_path):
-    tracks, size = data_of(mapped.home / "map.html"), 3_000
-    for key in "id", "url", "artist", "album", "novelty", "neighbors":
-        tracks[key] = tracks[key][:1] * size
-    tracks["x"], tracks["y"] = np.random.default_rng(0).random((2, size)).tolist()
-    tracks["title"] = [f"Track {row}" for row in range(size)]
-    tracks["genres"], tracks["genre"] = list("abcdefghijklmnopqrst"), [*range(20)] * (size // 20)
-    (tmp_path / "map.html").write_text(render(tracks, ""), encoding="utf-8")
-    with opened(browser, tmp_path / "map.html") as page:
-        expect(page.locator("#legend button", has_text="Other genres")).to_contain_text("1,200")
-        point_at(page, tracks["x"][7], tracks["y"][7])
-        expect(page.locator("#tooltip b")).to_have_text("Track 7")
+def test_tags_and_measures(data):
+    tracks, row_of = data["tracks"], data["tracks"]["title"].index
+    assert len(tracks["id"]) == STOCKED_TRACKS + 4
+    genres = [data["genres"][number] for number in tracks["genres"][row_of("Rock Song 1.1.1")]]
+    assert genres == ["Rock", "Surf"]
+    assert data["genres"][-2:] == ["Ambient", "Surf"]
+    assert tracks["album"][row_of(os.fsdecode(b"\xe9.mp3"))] == "Tape 2"
+    assert (tracks["bpm"][row_of(SEED)], tracks["energy"][row_of(SEED)]) == (121.5, None)
+    assert None not in tracks["novelty"]  # Though the first import stored none.
 
 
 def test_a_query_picks_the_tracks_and_unmodelled_ones_are_counted(stocked):
     stocked.sql("DELETE FROM item_attributes WHERE key = 'timbre_model' AND entity_id = 1")
     result = stocked("timbre-map", "id:1..4", "-o", "new folder/map.html")
     assert "Skipping 1 track of the query without a model" in result.stderr
-    tracks = data_of(stocked.home / "new folder" / "map.html")
+    tracks = data_of(stocked.home / "new folder" / "map.html")["tracks"]
     assert tracks["id"] == [2, 3, 4]
     assert [sorted(rows) for rows in tracks["neighbors"]] == [[1, 2], [0, 2], [0, 1]]
 
     assert "run `beet timbre`" in stocked.error("timbre-map", "id:1", "-o", "map.html")
     assert "no track matches" in stocked.error("timbre-map", "nothing", "-o", "map.html")
     assert not (stocked.home / "map.html").exists()
-
-
-def test_every_track_is_on_the_map(mapped):
-    assert len(data_of(mapped.home / "map.html")["id"]) == STOCKED_TRACKS + 4
 
 
 @pytest.mark.parametrize(

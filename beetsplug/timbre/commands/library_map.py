@@ -6,7 +6,7 @@ from pathlib import Path
 from beets.library import Library
 from beets.ui import Subcommand, UserError
 
-from beetsplug.timbre.commands.common import check_output, open_service, write_output
+from beetsplug.timbre.commands.common import add_examples, check_output, open_service, write_output
 from beetsplug.timbre.console import note
 from beetsplug.timbre.reporting import plural
 
@@ -15,6 +15,11 @@ def command() -> Subcommand:
     timbre_map = Subcommand("timbre-map", help="write a map of the library's sound as a web page")
     timbre_map.parser.usage = "%prog [QUERY] -o FILE"
     timbre_map.parser.add_option("-o", "--output", metavar="FILE", help="the HTML file to write")
+    add_examples(
+        timbre_map,
+        ("beet timbre-map -o map.html", "map the whole library; open the file in a browser"),
+        ("beet timbre-map year:1970..1979 -o seventies.html", "map only what a query matches"),
+    )
     timbre_map.func = _run
     return timbre_map
 
@@ -29,6 +34,6 @@ def _run(lib: Library, options: Values, query: list[str]) -> None:
     file = Path(options.output).expanduser()
     check_output(file, "an HTML file", [".html", ".htm"])
     with open_service(lib) as service:
-        tracks = library_map(service, query)
-    write_output(file, render(tracks, " ".join(query)).encode())
-    note(f"Wrote a map of {plural(len(tracks['id']), 'track')} to {file}")
+        contents = library_map(service, query)
+    write_output(file, render(contents, " ".join(query)).encode())
+    note(f"Wrote a map of {plural(len(contents['tracks']['id']), 'track')} to {file}")

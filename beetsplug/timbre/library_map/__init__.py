@@ -5,17 +5,22 @@ from importlib.resources import files
 from string import Template
 from typing import Any
 
-from plotly.offline import get_plotlyjs
+# A page that is one file cannot import, so these are joined into one module, in this order.
+_SCRIPTS = (
+    *("dom", "tracks", "search", "colourings"),
+    *("view", "plot", "gestures", "tooltip", "legend"),
+    *("list", "details", "player", "panel"),
+    "page",
+)
 
 
-def render(tracks: dict[str, Any], query: str) -> str:
+def render(contents: dict[str, Any], query: str) -> str:
     """The page. Users' text enters it only as JSON, and the scripts show it only as text."""
-    data = json.dumps({"query": query, **tracks}, separators=(",", ":"), allow_nan=False)
+    data = json.dumps({"query": query, **contents}, separators=(",", ":"), allow_nan=False)
     return Template(_asset("page.html")).substitute(
         style=_asset("page.css"),
-        plotly=get_plotlyjs(),
         data=data.replace("<", r"\u003c"),
-        script=_asset("plot.js") + _asset("page.js"),
+        script="\n".join(_asset(f"scripts/{name}.js") for name in _SCRIPTS),
     )
 
 

@@ -16,12 +16,12 @@ _NO_BEAT, _FULL_BEAT = 0.03, 0.55
 
 
 def energy(textures: Floats) -> Floats:
-    """Near 0 for a slow piano piece, 0.5 for a pop song and near 1 for thrash metal."""
+    """Near 0 for a slow piano piece, about 0.6 for a rock song and 0.9 for thrash metal."""
     # Each cue is counted from its middle in popular music, in units of its spread there. The
     # weights follow what is known to raise arousal, and are not fitted to any ratings.
     score = (
-        0.9 * _fullness(textures)
-        + 0.5 * (0.4 - _peakiness(textures)) / 0.3
+        1.1 * (_fullness(textures) + 5.1) / 1.7
+        - 0.4 * (_steadiness(textures) - 0.1) / 0.2
         + 0.2 * (_movement(textures, slice(8, 11)) + 1.5) / 0.3
         + 0.3 * (beat_strength(textures) - 0.45) / 0.3
     )
@@ -47,13 +47,16 @@ def brightness(textures: Floats) -> Floats:
 
 
 def _fullness(textures: Floats) -> Floats:
-    """The mean log power from 1 to 5 kHz, which is high only if that range is always filled."""
-    return (_group(textures, "spectrum")[..., 10:].mean(axis=-1) + 4.6) / 1.4
+    """The mean log power from 2 to 5 kHz, which is high only if that range is always filled."""
+    return _group(textures, "spectrum")[..., 12:].mean(axis=-1)
 
 
-def _peakiness(textures: Floats) -> Floats:
-    """High for clear tones above 240 Hz, and low for drums and distortion."""
-    return _group(textures, "flatness")[..., 3:11].mean(axis=-1)
+def _steadiness(textures: Floats) -> Floats:
+    """How well tones from 160 to 1,280 Hz hold at their worst moments. Drums and distortion cut it.
+
+    Above that range, Opus fills the gaps between the partials with noise.
+    """
+    return _group(textures, "steadiness")[..., 1:4].mean(axis=-1)
 
 
 def _liveliness(textures: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from threading import RLock
@@ -13,6 +14,7 @@ from beetsplug.timbre.reporting import Reporter
 
 # A tag or a file name must not be able to add a line or steer the terminal.
 _CONTROLS = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0)], " ")
+_WARNINGS_KEPT = 20
 _BAR: dict[str, Any] = {"disable": None, "leave": False, "dynamic_ncols": True, "smoothing": 0.05}
 
 
@@ -35,10 +37,18 @@ def print_json(record: Any) -> None:
 
 
 class Console(Reporter):
-    """Warns on stderr, and draws progress bars if that is a terminal."""
+    """Warns on stderr, and draws progress bars if that is a terminal.
+
+    Unless it `repeats`, it keeps back a warning that is among its latest.
+    """
+
+    def __init__(self, *, repeats: bool = True) -> None:
+        self._latest: deque[str] = deque(maxlen=0 if repeats else _WARNINGS_KEPT)
 
     def warn(self, text: str) -> None:
-        note(text)
+        if text not in self._latest:
+            self._latest.append(text)
+            note(text)
 
     @contextmanager
     def counter(self, task: str, total: int) -> Iterator[Callable[[int], object]]:

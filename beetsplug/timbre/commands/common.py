@@ -23,14 +23,19 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def open_service(lib: Library, **options: Any) -> Iterator["Service"]:
+def open_service(
+    lib: Library, *, long_running: bool = False, **options: Any
+) -> Iterator["Service"]:
     """The service, with errors turned into sentences. Options that are given override settings."""
     from beetsplug.timbre.service import Service
 
     given = {key: value for key, value in options.items() if value is not None}
+    console = Console(repeats=not long_running)
     try:
         with database_errors():
-            yield Service(lib, replace(settings.load(), **given), Console())
+            yield Service(
+                lib, replace(settings.load(), **given), console, long_running=long_running
+            )
     except MixcoreError as error:
         raise UserError(str(error)) from None
 

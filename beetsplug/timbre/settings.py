@@ -3,8 +3,6 @@
 import os
 import sys
 from dataclasses import asdict, dataclass, field, fields, is_dataclass
-from functools import reduce
-from operator import getitem
 from typing import Any
 
 import confuse
@@ -12,6 +10,7 @@ from beets import config
 from beets.ui import UserError
 
 MAX_THREADS = 256
+MAX_PORT = 65_535
 
 
 class _Range(confuse.Template):
@@ -72,7 +71,7 @@ def _address() -> Any:
 class ServeSettings:
     # An empty host would mean every interface.
     host: str = _setting("127.0.0.1", confuse.String(pattern=r"\S+\Z"), "an address to listen on")
-    port: int = _setting(8338, _Range(0, 65_535, whole=True), "a port number")
+    port: int = _setting(8338, _Range(0, MAX_PORT, whole=True), "a port number")
     upstream: str | None = _address()
     user: str | None = _text(None)
     password: str | None = _secret()
@@ -144,7 +143,9 @@ def _read_section(kind: Any, *path: str) -> Any:
 
 def _read(kind: Any, *path: str) -> Any:
     *parents, key = path
-    section: Any = reduce(getitem, parents, config)
+    section: confuse.ConfigView = config
+    for parent in parents:
+        section = section[parent]
     setting = next(setting for setting in fields(kind) if setting.name == key)
     if not isinstance(section.get(), dict | None):
         raise UserError(f"{'.'.join(parents)} in the configuration must hold `key: value` lines")

@@ -28,6 +28,7 @@ PAGE_OF_COMMAND = {
     "simplaylist": "docs/playlists.md",
     "timbre-eval": "docs/papers.md",
     "timbre-map": "docs/map.md",
+    "timbre-serve": "docs/subsonic.md",
 }
 # What the examples' queries look for.
 RETAGGING = """
@@ -61,7 +62,8 @@ def blocks(*languages):
 def beet_lines():
     lines = (line for _, code in blocks("sh", "console") for line in code.splitlines())
     commands = (re.match(r"(?:\$ )?(beet .*?)(?: +#.*)?$", line) for line in lines)
-    return sorted({command[1] for command in commands if command})
+    found = {command[1] for command in commands if command}
+    return sorted(found - {"beet timbre-serve"})  # It never ends, and test_serve.py runs it.
 
 
 def code_words(page):

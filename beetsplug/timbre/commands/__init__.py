@@ -5,9 +5,17 @@ Every `beet` command imports these modules, so they import the service late.
 
 from beets.ui import Subcommand
 
-from beetsplug.timbre.commands import evaluate, library_map, novel, similar, simplaylist, timbre
+from beetsplug.timbre.commands import (
+    evaluate,
+    library_map,
+    novel,
+    serve,
+    similar,
+    simplaylist,
+    timbre,
+)
 
 
 def all_commands() -> list[Subcommand]:
-    modules = timbre, novel, similar, simplaylist, evaluate, library_map
+    modules = timbre, novel, similar, simplaylist, serve, evaluate, library_map
     return [module.command() for module in modules]

@@ -8,8 +8,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from mixcore.arrays import Floats, Ints
+from mixcore.arrays import Floats, Ints, Mask
+from mixcore.search import row_batches
 from mixcore.signature import MIN_STEPS, SMOOTHING, STEP_SECONDS, SUMMARY_LENGTH, Signature
+
+# Raise this when tracks that were grouped earlier would be grouped differently.
+REVISION = 1
 
 # Two seconds of silence at each end, and an encoder's delay.
 MAX_DURATION_GAP = 4.5
@@ -36,7 +40,7 @@ def same_recording(a: Signature | None, b: Signature | None) -> bool:
         return True
     if abs(a.fingerprint.duration - b.fingerprint.duration) > MAX_DURATION_GAP:
         return False
-    if _excess(_summaries([a]), _summaries([b])).item() > 0:
+    if _excess(summaries_of([a]), summaries_of([b])).item() > 0:
         return False
     a, b = sorted([a, b], key=lambda signature: signature.blocks)  # The answer is symmetric.
     blocks = range(min(len(a.blocks), len(b.blocks)))
@@ -65,15 +69,14 @@ class Recordings:
         count = len(self._signatures)
         if count == len(self._summaries):
             self._summaries = np.pad(self._summaries, [(0, count + 1), (0, 0)])
-        if signature:
-            self._summaries[count] = _summaries([signature])[0]
+        self._summaries[count] = summaries_of([signature])[0]
         self._signatures.append(signature)
 
     def copies_of(self, signature: Signature | None) -> list[int]:
         """The positions, in the order of adding, of the tracks that are the same recording."""
         if signature is None:
             return []
-        excess = _excess(_summaries([signature]), self._summaries[: len(self._signatures)])
+        excess = _excess(summaries_of([signature]), self._summaries[: len(self._signatures)])
         near = np.flatnonzero(excess <= 0).tolist()
         return [row for row in near if same_recording(signature, self._signatures[row])]
 
@@ -100,10 +103,22 @@ def group_recordings(signatures: Sequence[Signature | None]) -> Ints:
     return np.array(rows, np.int64)
 
 
+def summaries_of(signatures: Sequence[Signature | None]) -> Floats:
+    """Shape (n, SUMMARY_LENGTH). They are whole numbers that fit in a signed byte."""
+    packed = b"".join(one.summary if one else bytes(SUMMARY_LENGTH) for one in signatures)
+    return np.frombuffer(packed, np.int8).reshape(-1, SUMMARY_LENGTH).astype(np.float32)
+
+
+def may_be_copies(summaries: Floats, others: Floats) -> Mask:
+    """Which of the summaries are near enough to one of the others to need `same_recording`."""
+    batches = row_batches(len(summaries), len(others))
+    return np.concatenate([(_excess(summaries[rows], others) <= 0).any(axis=1) for rows in batches])
+
+
 def _candidates(by_duration: list[Signature]) -> Iterator[tuple[Signature, list[Signature]]]:
     """Each track with the earlier ones of about its duration and summary, nearest first."""
     durations = np.array([_duration(signature) for signature in by_duration])
-    summaries = _summaries(by_duration)
+    summaries = summaries_of(by_duration)
     starts = np.searchsorted(durations, durations - MAX_DURATION_GAP)
     rows = np.arange(len(durations))
     for first in range(0, len(rows), _ROWS_AT_ONCE):
@@ -119,11 +134,6 @@ def _candidates(by_duration: list[Signature]) -> Iterator[tuple[Signature, list[
 
 def _duration(signature: Signature) -> float:
     return signature.fingerprint.duration
-
-
-def _summaries(signatures: Sequence[Signature]) -> Floats:
-    packed = b"".join(signature.summary for signature in signatures)
-    return np.frombuffer(packed, np.int8).reshape(-1, SUMMARY_LENGTH).astype(np.float32)
 
 
 def _excess(a: Floats, b: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""What tells one recording from another, and its text format, which docs/collection.md specifies.
+"""What tells one recording from another, and its text format, which docs/model-format.md specifies.
 
 A model cannot do that: an instrumental has nearly the model of its song. A signature keeps the
 order of events, as contours that follow the level and the shape of the spectrum through each block.

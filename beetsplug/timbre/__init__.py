@@ -3,7 +3,7 @@
 from beets.plugins import BeetsPlugin
 from beets.ui import Subcommand
 
-from beetsplug.timbre import commands, importing, queries, settings
+from beetsplug.timbre import commands, importing, queries, recording_field, settings
 from beetsplug.timbre.store import field_types
 
 
@@ -16,6 +16,7 @@ class TimbrePlugin(BeetsPlugin):
         settings.register(self.config)
         importing.attach(self)
         queries.attach(self)
+        recording_field.attach(self)
 
     def commands(self) -> list[Subcommand]:
         return commands.all_commands()

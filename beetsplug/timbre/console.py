@@ -9,6 +9,7 @@ from threading import RLock
 from typing import Any
 
 from beets import ui
+from beets.library import Album, Item
 
 from beetsplug.timbre.reporting import Reporter
 
@@ -20,6 +21,12 @@ _BAR: dict[str, Any] = {"disable": None, "leave": False, "dynamic_ncols": True, 
 
 def one_line(text: str) -> str:
     return text.translate(_CONTROLS)
+
+
+def name_of(music: Item | Album) -> str:
+    """As `beet ls` would put it, or for untagged music, where it is."""
+    is_named = music.album if isinstance(music, Album) else music.title
+    return format(music, "" if is_named else "$path")
 
 
 def note(text: str) -> None:

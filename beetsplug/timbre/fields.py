@@ -11,6 +11,7 @@ ENERGY = "timbre_energy"
 MOODS = "timbre_moods"
 ERROR = "timbre_error"
 STAMP = "timbre_stamp"
+RECORDING = "timbre_recording"  # Computed, and never stored.
 NOVELTY = "novelty"
 NOVEL = "novel"
 ALBUM_NOVELTY = "album_novelty"

@@ -26,6 +26,7 @@ PAGE_OF_COMMAND = {
     "novel": "docs/novelty.md",
     "similar": "docs/playlists.md",
     "simplaylist": "docs/playlists.md",
+    "timbre-genres": "docs/collection.md",
     "timbre-eval": "docs/papers.md",
     "timbre-map": "docs/map.md",
     "timbre-serve": "docs/subsonic.md",
@@ -41,6 +42,9 @@ RETAGGING = """
     UPDATE items SET title = 'Teardrop' WHERE title = 'Dub Song 2.1.1'
     UPDATE items SET title = 'Ace of Spades', genres = 'Metal' WHERE title = 'Rock Song 1.1.1'
     UPDATE items SET album = 'Unwanted' WHERE album = 'Techno 1.1'
+    UPDATE items SET genres = iif(album = 'Rock 7.1', '', 'Folk') WHERE artist = 'Rock Band 7'
+    UPDATE albums SET genres = '' WHERE album = 'Rock 7.1'
+    REPLACE INTO item_attributes SELECT NULL, 9, key, value FROM item_attributes WHERE entity_id = 8
     UPDATE items SET year = iif(id % 10, 1995, 1975)
     UPDATE albums SET year = 1995, album = (SELECT album FROM items WHERE album_id = albums.id)
     INSERT INTO item_attributes SELECT NULL, id, 'play_count', 9 FROM items WHERE genres = 'Rock'
@@ -79,7 +83,7 @@ def reader(flagged):
         flagged.sql(statement)
     flagged.env |= dict.fromkeys(["HOME", "USERPROFILE"], str(flagged.home))
     flagged.configure({"import": {"autotag": False}}, types={"play_count": "int"})
-    flagged.configure(plugins=["timbre", "types"])
+    flagged.configure(plugins=["timbre", "types", "duplicates"])
     playlist = "\n".join(map(str, list(flagged.paths().values())[:12]))
     (flagged.home / "party.m3u").write_text(playlist, encoding="utf-8")
     return flagged

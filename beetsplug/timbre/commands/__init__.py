@@ -7,6 +7,7 @@ from beets.ui import Subcommand
 
 from beetsplug.timbre.commands import (
     evaluate,
+    genres,
     library_map,
     novel,
     serve,
@@ -17,5 +18,5 @@ from beetsplug.timbre.commands import (
 
 
 def all_commands() -> list[Subcommand]:
-    modules = timbre, novel, similar, simplaylist, serve, evaluate, library_map
+    modules = timbre, novel, similar, simplaylist, serve, genres, evaluate, library_map
     return [module.command() for module in modules]

@@ -6,8 +6,9 @@ from beets.importer import Action, ImportSession, ImportTask
 from beets.library import Item
 
 from beetsplug.timbre import fields
-from beetsplug.timbre.console import note
+from beetsplug.timbre.console import name_of, note
 from beetsplug.timbre.importing.backlog import Backlog, is_stopping
+from beetsplug.timbre.importing.copies import tell_of_copies
 from beetsplug.timbre.importing.review import Review
 from beetsplug.timbre.reporting import plural
 from beetsplug.timbre.service import Service, analysis, novelty
@@ -27,6 +28,7 @@ class Run:
         self._stamps: list[Change] = []
         self._origins: Counter[Origin] = Counter()
         self._failures: list[str] = []
+        self._new_ids: list[int] = []
 
     def start(self, task: ImportTask) -> None:
         """The task has been read from disk."""
@@ -62,6 +64,7 @@ class Run:
     def store(self, task: ImportTask) -> None:
         """The task is in the database, and its flag can still decide where its files go."""
         outcomes = self._backlog.outcomes(task.imported_items())
+        self._new_ids += [item["id"] for item in outcomes if not task.replaced_items.get(item)]
         models: list[Change] = []
         for item, outcome in outcomes.items():
             [started] = self._backlog.submit([item])
@@ -107,6 +110,7 @@ class Run:
             novelty.score_if_possible(self._service, self._review.to_rescore)
         if self._origins:
             self._service.refresh()
+            tell_of_copies(self._service, self._new_ids)
 
     def _sum_up(self) -> None:
         """Said any earlier, this would land inside a prompt."""
@@ -120,7 +124,8 @@ class Run:
         note(f"timbre: {', '.join(counts)}")
         flagged = self._review.flagged
         for task, finding in flagged:
-            note(f"timbre: flagged {_name(task)}: {_describe(finding)}")
+            name = name_of(task.album if task.is_album else task.imported_items()[0])
+            note(f"timbre: flagged {name}: {_describe(finding)}")
         if self._origins and (doubt := self._review.unjudged_because):
             note(f"timbre: nothing {'more ' if flagged else ''}was flagged: {doubt}")
         if flagged:
@@ -130,11 +135,3 @@ class Run:
 def _describe(finding: novelty.Finding) -> str:
     fit = "unlike your library" if finding.outside else "like your library"
     return f"{fit} (novelty {finding.novelty:.2f}); {finding.reason}"
-
-
-def _name(task: ImportTask) -> str:
-    """As `beet ls` would put it, or for untagged music, where it now is."""
-    item = task.imported_items()[0]
-    if task.is_album:
-        return format(task.album) if item.album else str(item.filepath.parent)
-    return format(item) if item.title else str(item.filepath)

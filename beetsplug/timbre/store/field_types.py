@@ -14,6 +14,7 @@ from beetsplug.timbre.fields import (
     ENERGY,
     NOVEL,
     NOVELTY,
+    RECORDING,
     TRUE_WORDS,
 )
 
@@ -73,6 +74,7 @@ ITEM_TYPES = {
     COMPONENTS: _searchable(types.Integer(), _NumberQuery, COMPONENTS, "items.id"),
     BPM: _searchable(types.Integer(), _NumberQuery, BPM, "items.id"),
     ENERGY: _score(ENERGY, "items.id"),
+    RECORDING: types.Integer(),
     NOVELTY: _score(NOVELTY, "items.id"),
     NOVEL: _flag(NOVEL, "items.id"),
     ALBUM_NOVELTY: _score(ALBUM_NOVELTY, "items.album_id"),
@@ -80,6 +82,7 @@ ITEM_TYPES = {
 }
 # With `-a`, the tracks' names search the album's fields rather than find nothing.
 ALBUM_TYPES = {
+    RECORDING: types.Integer(),
     **dict.fromkeys([ALBUM_NOVELTY, NOVELTY], _score(ALBUM_NOVELTY, "albums.id")),
     **dict.fromkeys([ALBUM_NOVEL, NOVEL], _flag(ALBUM_NOVEL, "albums.id")),
 }

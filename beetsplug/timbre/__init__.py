@@ -5,6 +5,7 @@ from beets.ui import Subcommand
 
 from beetsplug.timbre import commands, importing, queries, recording_field, settings
 from beetsplug.timbre.store import field_types
+from beetsplug.timbre.store.journal import Journal
 
 
 class TimbrePlugin(BeetsPlugin):
@@ -17,6 +18,9 @@ class TimbrePlugin(BeetsPlugin):
         importing.attach(self)
         queries.attach(self)
         recording_field.attach(self)
+        journal = Journal()
+        self.register_listener("library_opened", lambda **event: journal.begin(event["lib"]))
+        self.register_listener("cli_exit", lambda **_: journal.end())
 
     def commands(self) -> list[Subcommand]:
         return commands.all_commands()

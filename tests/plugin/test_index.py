@@ -3,21 +3,27 @@
 import os
 import shutil
 import sqlite3
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from beets.library import Library
 from beets.ui import UserError
 
-from beetsplug.timbre.index import NoMusicError, cache, tracks
+from beetsplug.timbre import index as index_module
+from beetsplug.timbre.index import NoMusicError, cache, catalog
 from beetsplug.timbre.reporting import Reporter
 from beetsplug.timbre.service import Service, judge
 from beetsplug.timbre.settings import Settings
+from beetsplug.timbre.store.database import Store
 from mixcore.descriptors import embed
 from mixcore.model import PREFIX, TrackModel
 from mixcore.tags import UNKNOWN, label
 from tests.support.library import STOCKED_TRACKS
+from tests.support.trouble import wait_until
 
 
 @pytest.fixture
@@ -28,8 +34,8 @@ def lib(stocked, monkeypatch):
     library._close()
 
 
-def service(lib, **options):
-    return Service(lib, Settings(), Reporter(), **options)
+def service(lib, exclude="", **options):
+    return Service(lib, Settings(exclude=exclude), Reporter(), **options)
 
 
 def open_index(lib):
@@ -42,7 +48,7 @@ def read_models(lib, ids):
 
 
 def cache_of(lib):
-    return cache.Cache(lib.path)
+    return cache.Cache(service(lib).store.side_folder)
 
 
 def same_fit(a, b):
@@ -88,7 +94,7 @@ def test_it_holds_every_track_with_its_tags(stocked, lib):
 def test_an_unchanged_database_is_not_scanned_and_nothing_is_written(lib, monkeypatch):
     before = open_index(lib)
     files = cache_files(lib)
-    monkeypatch.delattr(tracks.Tracks, "scan")
+    monkeypatch.delattr(Store, "columns")
     assert np.array_equal(open_index(lib).rows, before.rows)
     assert cache_files(lib) == files
 
@@ -128,17 +134,77 @@ def test_another_model_under_the_same_id_is_noticed(stocked, lib, journal):
     assert_points_are_current(lib, index)
 
 
-@pytest.mark.parametrize("column", ["artist", "genres"])
-def test_many_tag_edits_bring_a_new_fit_and_few_do_not(stocked, lib, column):
-    before = open_index(lib)
-    stocked.sql(f"UPDATE items SET {column} = 'Other' WHERE id % 30 = 0")
-    assert same_fit(before, open_index(lib))
+@pytest.mark.parametrize(
+    ("column", "value"), [("artist", "Other"), ("album_id", 1), ("genres", "")]
+)
+def test_many_edits_bring_a_new_fit_of_what_learns_from_them(stocked, lib, column, value):
+    def fits():
+        index = service(lib).index
+        return index.space().trained_on.tolist(), index.detector().trained_on.tolist()
+
+    before = fits()
+    stocked.sql(f"UPDATE items SET {column} = ? WHERE id % 100 = 0", value)
+    assert fits() == before
     assert_points_are_current(lib, open_index(lib))
-    stocked.sql(f"UPDATE items SET {column} = 'Other' WHERE id % 5 = 0")
-    edited = open_index(lib)
+    stocked.sql(f"UPDATE items SET {column} = ? WHERE id % 5 = 0", value)
+    space, detector = fits()
+    assert (space != before[0], detector != before[1]) == (column != "genres", True)
+
+
+def test_nothing_is_learned_from_excluded_tracks(stocked, lib):
+    with_dub = service(lib, exclude="genres:Dub").index.space()
+    stocked.sql("DELETE FROM items WHERE genres = 'Dub'")
     shutil.rmtree(cache_of(lib).folder)
-    assert same_fit(edited, open_index(lib))
-    assert column == "genres" or not same_fit(before, edited)
+    assert same_fit(with_dub, open_index(lib))
+    assert len(with_dub.tracks) == STOCKED_TRACKS
+
+
+def test_after_beets_own_edits_only_what_changed_is_read_again(stocked, lib, monkeypatch):
+    def scanned():
+        (cache_of(lib).folder / "catalog.npz").unlink()
+        return service(lib).index.tracks().to_arrays()
+
+    open_index(lib)
+    stocked("modify", "-yWM", "id:1", "artist=Other", "comments=fine")
+    stocked("modify", "-yWM", "id:2", "genres=Other", "novel=true")
+    with monkeypatch.context() as patch:
+        patch.delattr(Store, "checksums")
+        patched = service(lib).index.tracks().to_arrays()
+    np.testing.assert_equal(patched, scanned())
+
+    stocked("modify", "-yWM", "id:3", "timbre_model!")
+    assert 3 not in service(lib).index.tracks().ids
+    stocked("modify", "-yWM", "id:1", "comments=before")
+    set_model(stocked, 4, "")
+    stocked("modify", "-yWM", "id:1", "comments=after")
+    assert 4 not in service(lib).index.tracks().ids
+
+
+@pytest.mark.parametrize("journal", ["delete", "wal"])
+def test_threads_share_a_service_that_refits_once_and_answers_meanwhile(
+    stocked, lib, monkeypatch, journal
+):
+    stocked.sql(f"PRAGMA journal_mode = {journal}")
+    index = service(lib, long_running=True).index
+    before, fits, may_finish = index.space(), [], threading.Event()
+    recipe = index_module._SPACE
+
+    def slow_fit(*arguments):
+        fits.append(arguments)
+        assert may_finish.wait(60)
+        return recipe.fit(*arguments)
+
+    monkeypatch.setattr(index_module, "_SPACE", replace(recipe, fit=slow_fit))
+    with ThreadPoolExecutor(4) as threads:
+        for last in 200, 190:
+            stocked.sql("DELETE FROM items WHERE id > ?", last)
+            for answer in threads.map(lambda _: index.space(), range(8)):
+                assert len(answer.tracks) == last
+                assert same_fit(answer, before)
+    wait_until(lambda: fits)
+    assert len(fits) == 1
+    may_finish.set()
+    wait_until(lambda: len(index.space().trained_on) == 190)
 
 
 def test_a_small_library_is_fitted_again_after_any_change(stocked, lib):
@@ -225,7 +291,7 @@ def test_a_read_only_library_keeps_its_cache_with_the_user(stocked, lib, monkeyp
     open_index(lib)
     assert not beside.exists()
     assert cache_of(lib).folder.is_relative_to(tmp_path / "user")
-    monkeypatch.delattr(tracks.Tracks, "scan")
+    monkeypatch.delattr(Store, "columns")
     files = cache_files(lib)
     open_index(lib)
     assert cache_files(lib) == files
@@ -258,7 +324,7 @@ def test_novelty_does_not_depend_on_the_batches(stocked, lib, monkeypatch):
 
 
 def test_it_refuses_a_library_past_the_supported_size(stocked, lib, monkeypatch):
-    monkeypatch.setattr(tracks, "MAX_TRACKS", STOCKED_TRACKS - 1)
+    monkeypatch.setattr(catalog, "MAX_TRACKS", STOCKED_TRACKS - 1)
     stocked.sql("UPDATE items SET title = 'Other' WHERE id = 1")
     with pytest.raises(UserError, match=r"has 224 tracks.*supports up to 223"):
         open_index(lib)

@@ -15,6 +15,7 @@ from beetsplug.timbre.service import Service, novelty
 from beetsplug.timbre.service.judge import Arrivals, Judge, trusted_judge
 from beetsplug.timbre.service.novelty import Finding
 from beetsplug.timbre.store.database import Change, Kind
+from beetsplug.timbre.store.matching import parse
 from mixcore.worker import Modelled, Outcome
 
 _REPLACING = {"REMOVE", "UPGRADE"}  # By name, because older versions of beets cannot upgrade.
@@ -90,7 +91,7 @@ class Review:
             finding, novelties = verdict
             of_items += [(item["id"], fields.NOVELTY, novelties[item]) for item in novelties]
             of_album[fields.ALBUM_NOVELTY] = finding.novelty
-            if finding.outside and flag is None:
+            if finding.outside and flag is None and not self._are_excluded(items):
                 flag = True
                 self.flagged.append((task, finding))
         elif not replaced:
@@ -103,6 +104,11 @@ class Review:
         if flag is not None and fields.ALBUM_NOVEL not in task.album:
             of_album[fields.ALBUM_NOVEL] = flag
         return {Item: of_items, Album: [(task.album["id"], *pair) for pair in of_album.items()]}
+
+    def _are_excluded(self, items: list[Item]) -> bool:
+        """Such music is left out of the reference, so it would always stand outside."""
+        exclude = self._service.settings.exclude.strip()
+        return bool(exclude) and all(map(parse(exclude)[0].match, items))
 
     def _replaced_by(self, task: ImportTask) -> list[Item]:
         found = [old for item in task.imported_items() for old in task.replaced_items.get(item, [])]

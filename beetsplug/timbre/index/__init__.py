@@ -10,6 +10,7 @@ from beets.ui import UserError
 
 from beetsplug.timbre import fields
 from beetsplug.timbre.index.cache import Arrays, Cache
+from beetsplug.timbre.index.catalog import read_tracks
 from beetsplug.timbre.index.tracks import Tracks, find_rows
 from beetsplug.timbre.reporting import Reporter
 from beetsplug.timbre.store.database import Store
@@ -22,10 +23,7 @@ from mixcore.sampling import spread_sample
 from mixcore.space import Space
 from mixcore.tags import Tags
 
-# A transform is fitted again once this share of its training tracks has come, gone or had its
-# artist or genre edited. Small libraries, for which fitting is cheap, never wait.
-REFIT_SHARE = 0.1
-SMALL_LIBRARY = 150
+SMALL_LIBRARY = 150  # Up to this many tracks, fitting is cheap enough to follow any change.
 _BATCH = 2_000
 
 T = TypeVar("T", Space, Detector)
@@ -53,30 +51,62 @@ class Placed(Generic[T]):
 
 @dataclass(frozen=True)
 class _Recipe(Generic[T]):
+    """It is fitted again once `refit_share` of the training tracks have come, gone or changed."""
+
     name: str
     kind: type[T]
     fit: Callable[[Floats, Tracks], T]
     place: Callable[[T, Floats, Tags], Floats]
+    refit_share: float
+    uses_genres: bool
+
+    def training_keys(self, training: Tracks) -> Ints:
+        return training.training_keys(with_genres=self.uses_genres)
+
+    def is_due(self, placed: Placed[T], training: Tracks, exact_up_to: int) -> bool:
+        then, now = placed.trained_on, self.training_keys(training)
+        if np.array_equal(then, now):
+            return False
+        come, gone = (find_rows(then, now) < 0).sum(), (find_rows(now, then) < 0).sum()
+        return len(now) <= exact_up_to or bool(max(come, gone) >= self.refit_share * len(then))
 
 
-_SPACE = _Recipe("points", Space, lambda vectors, of: Space.fit(vectors, of.tags), Space.place)
+_SPACE = _Recipe(
+    "points",
+    Space,
+    fit=lambda vectors, sample: Space.fit(vectors, sample.tags),
+    place=Space.place,
+    refit_share=0.02,  # With more, under 92% of the neighbours are those of a fresh fit.
+    uses_genres=False,
+)
 _DETECTOR = _Recipe(
     "novelty",
     Detector,
-    lambda vectors, of: Detector.fit(vectors, of.tags, ~of.accepted),
-    lambda detector, vectors, tags: detector.place(vectors),
+    fit=lambda vectors, sample: Detector.fit(vectors, sample.tags, ~sample.accepted),
+    place=lambda detector, vectors, tags: detector.place(vectors),
+    refit_share=0.1,
+    uses_genres=True,
 )
 
 
 class Index:
     """Safe to share between threads. Each call answers for the library as it is then.
 
+    Nothing is learned from the `excluded` ids.
     With `in_background`, a new fit is made in a thread while the old one goes on answering.
     """
 
-    def __init__(self, store: Store, reporter: Reporter, *, in_background: bool = False) -> None:
+    def __init__(
+        self,
+        store: Store,
+        reporter: Reporter,
+        excluded: Callable[[], list[int]],
+        *,
+        in_background: bool = False,
+    ) -> None:
+        self._excluded = excluded
         self._store, self._reporter, self._in_background = store, reporter, in_background
-        self._cache = Cache(store.file)
+        self._cache = Cache(store.side_folder)
         self._lock, self._fitting = threading.RLock(), threading.Lock()
         self._scanned: tuple[object, Tracks] | None = None
         self._placed: dict[str, tuple[Tracks | None, Placed[Any]]] = {}
@@ -86,19 +116,21 @@ class Index:
         with self._lock:
             version = self._store.version()
             if self._scanned is None or self._scanned[0] != version:
-                self._scanned = version, self._read_tracks()
+                self._scanned = version, read_tracks(self._store, self._cache, self._excluded())
             return self._scanned[1]
 
     def space(self) -> Placed[Space]:
         """The points by which tracks are compared. Raises NoMusicError."""
-        return self._current(_SPACE, lambda tracks: tracks, SMALL_LIBRARY)
+        return self._current(_SPACE, lambda tracks: tracks[tracks.usable()], SMALL_LIBRARY)
 
     def detector(self, exact_up_to: int = SMALL_LIBRARY) -> Placed[Detector]:
         """The detector of all that is not flagged. Raises NoMusicError or TooFewTracksError.
 
         With at most `exact_up_to` training tracks, any change among them brings a new fit.
         """
-        return self._current(_DETECTOR, lambda tracks: tracks[~tracks.flagged], exact_up_to)
+        return self._current(
+            _DETECTOR, lambda tracks: tracks[tracks.usable(~tracks.flagged)], exact_up_to
+        )
 
     def detector_of(self, tracks: Tracks, training: Mask) -> Placed[Detector]:
         """A detector of some of the tracks, which is not kept."""
@@ -120,16 +152,6 @@ class Index:
     def mixtures(self, ids: Ints) -> list[Mixture]:
         return [found[fields.MODEL].mixture for found in self.complete_descriptions(ids)]
 
-    def _read_tracks(self) -> Tracks:
-        # Taken before the scan, so that a write in between makes the next reader scan again.
-        state = self._store.file_state()
-        if state and (cached := self._cache.load("catalog")) and cached["state"] == state:
-            return Tracks.from_arrays(cached)
-        tracks = Tracks.scan(self._store)
-        if state and len(tracks):
-            self._cache.save("catalog", {"state": state, **tracks.to_arrays()})
-        return tracks
-
     def _current(
         self, recipe: _Recipe[T], training_of: Callable[[Tracks], Tracks], exact_up_to: int
     ) -> Placed[T]:
@@ -140,7 +162,7 @@ class Index:
                 return placed
             training = training_of(tracks)
             placed = self._load(recipe) or placed  # Another process may have done the work.
-            is_due = not placed or _has_drifted(placed.trained_on, training, exact_up_to)
+            is_due = not placed or recipe.is_due(placed, training, exact_up_to)
             if placed and (self._in_background or not is_due):
                 placed = self._update(recipe, placed, tracks, keep=not is_due)
                 if is_due and self._fitting.acquire(blocking=False):
@@ -177,7 +199,9 @@ class Index:
         transform = recipe.fit(vectors, sample)
         rows = recipe.place(transform, vectors, sample.tags)
         del vectors
-        return self._update(recipe, Placed(sample, transform, rows, training.training_keys), tracks)
+        return self._update(
+            recipe, Placed(sample, transform, rows, recipe.training_keys(training)), tracks
+        )
 
     def _update(
         self, recipe: _Recipe[T], old: Placed[T], tracks: Tracks, *, keep: bool = False
@@ -216,11 +240,3 @@ class Index:
         fitted: Arrays = {name[4:]: arrays[name] for name in arrays if name.startswith("fit.")}
         transform = recipe.kind.from_arrays(fitted)
         return Placed(Tracks.from_arrays(arrays), transform, arrays["rows"], arrays["trained_on"])
-
-
-def _has_drifted(then: Ints, training: Tracks, exact_up_to: int) -> bool:
-    now = training.training_keys
-    if np.array_equal(then, now):
-        return False
-    come, gone = (find_rows(then, now) < 0).sum(), (find_rows(now, then) < 0).sum()
-    return len(now) <= exact_up_to or bool(max(come, gone) >= REFIT_SHARE * len(then))

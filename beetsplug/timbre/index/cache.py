@@ -14,7 +14,7 @@ from mixcore.atomic import replacing
 from mixcore.descriptors import DESCRIPTORS
 from mixcore.space import REVISION
 
-VERSION = f"4 {''.join(descriptor.prefix for descriptor in DESCRIPTORS)} {REVISION}"
+VERSION = f"5 {''.join(descriptor.prefix for descriptor in DESCRIPTORS)} {REVISION}"
 
 Arrays = Mapping[str, Any]
 
@@ -22,8 +22,8 @@ Arrays = Mapping[str, Any]
 class Cache:
     """Beside the database, or else among the user's caches. A library in memory has none."""
 
-    def __init__(self, database: Path | None) -> None:
-        self.folder = database and _folder(database)
+    def __init__(self, beside: Path | None) -> None:
+        self.folder = beside and _writable(beside)
 
     def load(self, name: str) -> Arrays | None:
         """The bundle, or None if it is missing, outdated or damaged."""
@@ -50,9 +50,8 @@ class Cache:
             log.debug("cannot keep the {} cache: {}", name, error)
 
 
-def _folder(database: Path) -> Path:
-    beside = database.with_name(f"{database.name}.timbre-cache")
-    if os.access(beside if os.access(beside, os.F_OK) else database.parent, os.W_OK):
+def _writable(beside: Path) -> Path:
+    if os.access(beside if os.access(beside, os.F_OK) else beside.parent, os.W_OK):
         return beside
-    name = blake2b(os.fsencode(database), digest_size=8).hexdigest()
+    name = blake2b(os.fsencode(beside), digest_size=8).hexdigest()
     return user_cache_path("beets-timbre", appauthor=False) / name

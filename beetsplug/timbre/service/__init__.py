@@ -29,7 +29,8 @@ class Service:
     ) -> None:
         self.settings, self.reporter = settings, reporter
         self.store = Store(lib, reporter)
-        self.index = Index(self.store, reporter, in_background=long_running)
+        self.index = Index(self.store, reporter, self._unlearned, in_background=long_running)
+        self._excluded: tuple[object, list[int]] = None, []
 
     def matching(self, terms: Terms, kind: Kind = Item) -> list[int]:
         """The ids of a query's matches, ascending."""
@@ -37,10 +38,18 @@ class Service:
 
     def excluded(self) -> list[int]:
         """The tracks that the `exclude` setting keeps out of every list."""
+        if not self.settings.exclude.strip():
+            return []
         try:
-            return self.matching(self.settings.exclude) if self.settings.exclude.strip() else []
+            if (version := self.store.version()) != self._excluded[0]:
+                self._excluded = version, self.matching(self.settings.exclude)
+            return self._excluded[1]
         except InvalidQueryError as error:
             raise UserError(f"the setting timbre.exclude is not a valid query: {error}") from None
+
+    def _unlearned(self) -> list[int]:
+        # Such a term takes its matches from the index, so it cannot also shape the index.
+        return [] if "sounds_like:" in self.settings.exclude else self.excluded()
 
     def refresh(self) -> None:
         """Bring the index up to date now, so that the next query need not."""

@@ -77,9 +77,9 @@ class Judge:
         method, tracks = method or Method(), service.index.tracks()
         if not len(tracks):
             raise NoMusicError.in_library(tracks)
-        members: Mask = ~tracks.flagged
+        members: Mask = tracks.usable(~tracks.flagged)
         if method.against is not None:
-            members &= tracks.mask(service.matching(method.against))
+            members = ~tracks.flagged & tracks.mask(service.matching(method.against))
             if not members.any():
                 raise UserError("--against matches no analysed music outside the inbox")
         placed: Placed[Any]
@@ -164,7 +164,7 @@ def trusted_judge(service: Service) -> Judge | str:
     tracks = service.index.tracks()
     if not tracks.library_size:
         return "the library was empty, so there was nothing to compare with"
-    if cause := _doubt(tracks, tracks[~tracks.flagged]):
+    if cause := _doubt(tracks, tracks[tracks.usable(~tracks.flagged)]):
         return cause
     try:
         judge = Judge.choose(service)

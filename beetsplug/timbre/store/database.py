@@ -8,7 +8,7 @@ import zlib
 from collections import namedtuple
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, cached_property
 from itertools import islice
 from operator import call
 from pathlib import Path
@@ -40,23 +40,45 @@ class Store:
     def __init__(self, lib: Library, reporter: Reporter) -> None:
         self.lib = lib
         self._reporter = reporter
-        path = Path(os.fsdecode(lib.path))
-        self.file = path.resolve() if path.is_file() else None
         # SQLite counts changes for each connection, so all threads ask the same one.
         self._watcher = lib._connection()
+
+    @cached_property
+    def file(self) -> Path | None:
+        """None for a library in memory."""
+        path = Path(os.fsdecode(self.lib.path))
+        return path.resolve() if path.is_file() else None
+
+    @property
+    def side_folder(self) -> Path | None:
+        """Where the plugin keeps what it can work out again."""
+        return self.file and self.file.with_name(f"{self.file.name}.timbre-cache")
 
     def version(self) -> tuple[int, int]:
         """Counters of the writes by other connections, and of those by this process."""
         with database_errors(), self.lib.transaction():
             return self._watcher.execute("PRAGMA data_version").fetchone()[0], self.lib.revision
 
-    def file_state(self) -> str | None:
-        """A text that changes with every later write and holds between processes, if there is one.
+    @contextmanager
+    def snapshot(self) -> Iterator[str | None]:
+        """Keep the database as it is. Gives a name for this state that holds between processes.
 
-        The file is never opened here: closing it would drop all of SQLite's locks on it.
+        There is none with a write-ahead log, or in the middle of a write.
         """
-        logs_ahead = self.select("PRAGMA journal_mode")[0][0] == "wal"
-        if self.file is None or logs_ahead or self.lib._connection().in_transaction:
+        with database_errors(), self.lib.transaction() as transaction:
+            if self.lib._connection().in_transaction:
+                yield None
+                return
+            transaction.query("BEGIN")
+            try:
+                transaction.query("SELECT 1 FROM items LIMIT 1")  # Takes the lock.
+                yield self._file_state()
+            finally:
+                self.lib._connection().commit()
+
+    def _file_state(self) -> str | None:
+        # The file is never opened here: closing it would drop all of SQLite's locks on it.
+        if self.file is None or self.select("PRAGMA journal_mode")[0][0] == "wal":
             return None
         status = self.file.stat()
         age = time.time() - status.st_mtime
@@ -111,7 +133,7 @@ class Store:
     def flags(self, kind: Kind = Item) -> dict[int, bool]:
         """True for each id in the inbox, and False for each that has been accepted."""
         stored = self.attribute(fields.FLAG_OF[kind], kind)
-        return {id_: str(text).lower() in fields.TRUE_WORDS for id_, text in stored.items()}
+        return {id_: bool(as_flag(str(text))) for id_, text in stored.items()}
 
     def size(self) -> int:
         """The number of tracks."""
@@ -185,13 +207,16 @@ class Store:
         # Left to itself, beets commits after an error too, and if its commit fails it keeps a lock
         # that every later transaction then waits for.
         with self.lib.transaction() as transaction:
+            is_ours = not self.lib._connection().in_transaction  # Or else beets ends its own.
             try:
                 for sql, runs in statements:
                     transaction.mutate_many(sql, runs)
-                transaction.mutate("COMMIT")
+                if is_ours:
+                    transaction.mutate("COMMIT")
             except BaseException:
                 with suppress(sqlite3.Error, DBAccessError):
-                    transaction.mutate("ROLLBACK")
+                    if is_ours:
+                        transaction.mutate("ROLLBACK")
                 raise
 
 
@@ -203,6 +228,11 @@ def database_errors() -> Iterator[None]:
     except sqlite3.OperationalError as error:
         cause = "another program has locked it" if _is_lock(error) else error
         raise UserError(f"cannot use the library's database: {cause}") from error
+
+
+def as_flag(stored: str) -> bool | None:
+    """None if the attribute is absent."""
+    return stored.lower() in fields.TRUE_WORDS if stored else None
 
 
 def genre_list(stored: str | None) -> list[str]:

@@ -47,7 +47,7 @@ def test_the_demo_leaves_a_folder_untouched(beet, tmp_path):
     before = contents()
     text = demo(beet, folder).stdout
     assert contents() == before
-    assert len([line for line in output_of("novel", text) if "closest to" in line]) == 5
+    assert len([line for line in output_of("novel", text) if line.endswith("]")]) == 5
     assert any(" Song " in line for line in output_of("simplaylist", text))
 
 

@@ -43,7 +43,7 @@ def test_a_foreign_album_goes_whole_to_the_review_folder(stocked, foreign, famil
     told = stocked("import", "-A", foreign.parent).stderr
     (line,) = [line for line in told.splitlines() if "timbre: flagged" in line]
     assert f"Ambient 1.1: {UNLIKE}" in line
-    assert "closest to" in line
+    assert "no beat" in line
     assert len(stocked.attribute(fields.ERROR)) == 1
     assert flags(stocked) == ("1111", "1")
     assert len(list(stocked.directory.glob("Review/*/*"))) == 4
@@ -55,6 +55,12 @@ def test_a_foreign_album_goes_whole_to_the_review_folder(stocked, foreign, famil
     assert caches
     stocked("similar", "id:225")
     assert {path: path.stat().st_mtime_ns for path in caches} == caches
+
+
+def test_excluded_music_is_never_flagged(stocked, foreign):
+    stocked.configure(timbre={"exclude": "genres:ambient"})
+    assert "flagged" not in stocked("import", "-A", foreign).stderr
+    assert flags(stocked) == ("", "")
 
 
 def test_the_prompt_shows_the_verdict_before_the_choice(stocked, foreign, familiar):

@@ -38,8 +38,9 @@ def test_the_inbox_lists_flagged_music_with_its_reason(flagged):
     assert album["outside"]
     [line] = flagged.lines("novel", "-a")
     assert line.startswith(f"{album['novelty']:.2f}  Ambient Band 8 - Ambient 8.1")
-    assert f"no genre fits, nearest is {album['genre']}" in line
-    assert album["nearest"][0]["name"] in line
+    assert line.endswith(f"[{album['reason']}]")
+    assert "no beat" in line
+    assert album["genre"] not in line  # Nothing is close, so nothing is named.
     assert flagged.lines("novel", "-p") == [track["path"] for track in tracks]
     assert flagged.lines("novel", "-f", "$track", "track:2") == ["02"]
     assert "Nothing in the inbox matches" in flagged("novel", "rock").stderr
@@ -58,6 +59,7 @@ def test_all_ranks_by_the_stored_novelty_until_a_rescan(stocked):
     usual = tracks[-1]
     assert usual["fits"] == usual["genre"]
     assert usual["genre"] in usual["path"]
+    assert usual["reason"] == f"fits {usual['fits']}; close to {usual['nearest'][0]['name']}"
     assert not usual["outside"]
 
     stocked("modify", "-y", f"id:{usual['id']}", "novelty=1")
@@ -82,7 +84,7 @@ def test_everything_works_without_genres_and_tags_add_no_line(flagged):
     assert {track["genre"] for track in flagged.json("novel")} == {None}
     lines = flagged.lines("novel")
     assert len(lines) == 4
-    assert all("[closest to " in line for line in lines)
+    assert all("no beat" in line for line in lines)
     flagged.sql("DELETE FROM item_attributes WHERE key = 'timbre_model' AND entity_id = 228")
     assert flagged("novel", "id:228").stdout.endswith("[not analysed]\n")
     assert "genre tags" in flagged.error("novel", "--rule", "knn")
@@ -178,6 +180,7 @@ def test_an_empty_library_gets_a_sentence(beet, arrivals):
         ("--files", "--files needs"),
         ("--all -l 0", "--limit must"),
         ("--accept --all", "needs a query"),
+        ("--fitting", "goes with --accept"),
     ],
 )
 def test_wrong_options_get_a_sentence(options, words):

@@ -1,5 +1,7 @@
 """Accepting flagged music."""
 
+import pytest
+
 from beetsplug.timbre.demo.music import write_album
 
 REVIEW_PATHS = {"novel:true": "Review/$album/$title", "default": "$albumartist/$album/$title"}
@@ -7,7 +9,7 @@ REVIEW_PATHS = {"novel:true": "Review/$album/$title", "default": "$albumartist/$
 
 def flags(beet):
     tracks, albums = beet.attribute("novel"), beet.attribute("album_novel", "album")
-    return "".join(tracks.values()), "".join(albums.values())
+    return "".join(tracks[id_] for id_ in sorted(tracks)), "".join(albums.values())
 
 
 def test_accepting_moves_the_whole_album_and_can_be_undone(flagged):
@@ -60,7 +62,43 @@ def test_flagged_music_that_has_become_familiar_is_told_so(flagged):
     flagged("novel", "--rescan")
     result = flagged("novel", f"id:{usual}")
     assert "[fits " in result.stdout
-    assert not result.stderr
+    assert result.stderr.endswith("`beet novel --accept --fitting` accepts them.\n")
+
+    assert "Accepted 1 singleton" in flagged("novel", "--accept", "--fitting", "-y").stderr
+    assert len(flagged.lines("novel")) == 4
+    assert "--fitting" not in flagged("novel").stderr
+    assert "Nothing in the inbox has" in flagged("novel", "--accept", "--fitting").stderr
+
+
+@pytest.mark.parametrize(
+    ("edit", "expected"),
+    [
+        ("novel=false", ("0000", "0")),
+        ("-a novel=false", ("0000", "0")),
+        ("-a album_novel=false", ("0000", "0")),
+        ("-a album_novel!", ("", "")),
+        ("novel!", ("", "")),
+        ("track:1 novel=false", ("0111", "1")),
+    ],
+)
+def test_editing_either_flag_by_hand_keeps_both_in_step(flagged, edit, expected):
+    flagged.configure(paths=REVIEW_PATHS)
+    flagged("move", "ambient")
+    flagged("modify", "-yW", "ambient", *edit.split())
+    assert flags(flagged) == expected
+    assert not flagged.attribute("album_novel")
+    assert not flagged.attribute("novel", "album")
+    assert len(list(flagged.directory.glob("Review/*/*"))) == expected[0].count("1")
+    assert len(flagged.lines("novel", "-a")) == expected[1].count("1")
+
+
+def test_untagged_music_is_named_by_its_place(flagged):
+    flagged.sql("UPDATE items SET artist = '', title = '', album = ''")
+    flagged.sql("UPDATE albums SET albumartist = '', album = ''")
+    folder = flagged.paths()[228].parent
+    assert f"  {folder}  [" in flagged("novel", "-a").stdout
+    assert f"  {flagged.paths()[228]}  [" in flagged("novel").stdout
+    assert flagged.lines("novel", "--accept", "-yM") == [str(folder)]
 
 
 def test_an_album_whose_tracks_were_unflagged_by_hand_can_be_accepted(flagged):

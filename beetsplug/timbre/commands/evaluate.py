@@ -7,6 +7,7 @@ from beets.library import Library
 from beets.ui import Subcommand, UserError
 
 from beetsplug.timbre.commands.common import (
+    add_examples,
     check_output,
     open_service,
     refuse_together,
@@ -48,6 +49,11 @@ def command() -> Subcommand:
     add("-o", "--output", metavar="FILE", help="draw the ROC curves to a .png, .svg or .pdf file")
     add("--complexity", action="store_true", help="run Balkema's study of component counts instead")
     add("--json", action="store_true", help="print one JSON object per line")
+    add_examples(
+        evaluate,
+        ("beet timbre-eval -o roc.png", "see how well each rule tells your genres apart"),
+        ("beet timbre-eval --complexity", "compare BSAS's component counts with the best ones"),
+    )
     evaluate.func = _run
     return evaluate
 

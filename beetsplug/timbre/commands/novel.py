@@ -13,8 +13,13 @@ from beets.library import Album, Item, Library
 from beets.ui import Subcommand, UserError
 
 from beetsplug.timbre import fields
-from beetsplug.timbre.commands.common import open_service, refuse_together
-from beetsplug.timbre.console import note, one_line, print_json
+from beetsplug.timbre.commands.common import (
+    add_examples,
+    add_format_options,
+    open_service,
+    refuse_together,
+)
+from beetsplug.timbre.console import name_of, note, one_line, print_json
 from beetsplug.timbre.reporting import plural
 from beetsplug.timbre.store.database import Kind
 from beetsplug.timbre.store.matching import load
@@ -26,18 +31,19 @@ if TYPE_CHECKING:
 
 _ACTIONS = "accept", "unaccept", "rescan"
 _LISTING_ONLY = "files", "against", "rule", "distance", "limit", "json"
-_JSON_KEYS = "novelty", "outside", "score", "flagged", "genre", "fits"
+_JSON_KEYS = "novelty", "outside", "score", "flagged", "genre", "fits", "reason"
 
 
 def command() -> Subcommand:
     novel = Subcommand("novel", help="list music that stands outside your genres")
     novel.parser.usage = "%prog [options] [QUERY]\n       %prog [options] --files PATH..."
-    novel.parser.add_all_common_options()
+    add_format_options(novel)
     add = novel.parser.add_option
     add("--all", action="store_true", help="take all that matches, not only what stands outside")
     add("-l", "--limit", type="int", metavar="N", help="list only the N most novel")
     add("--json", action="store_true", help="print one JSON object per line")
     add("--accept", action="store_true", help="take flagged music out of the inbox, for good")
+    add("--fitting", action="store_true", help="with --accept: only what has become familiar")
     add("--unaccept", action="store_true", help="put accepted music back in the inbox")
     add("-y", "--yes", action="store_true", help="do not ask before accepting without a query")
     add("-m", "--move", action="store_true", help="move files on accepting, as `modify` does")
@@ -45,10 +51,21 @@ def command() -> Subcommand:
     add("--rescan", action="store_true", help="refresh the stored scores")
     add("--files", action="store_true", help="score files and folders that are not imported")
     add("--against", metavar="QUERY", help="compare with this music, not the whole library")
+
+    add = novel.parser.add_option_group(
+        "The papers' methods",
+        "For repeating Flexer's experiments. The default method catches far more foreign music.",
+    ).add_option
     add("--rule", choices=["ratio", "knn"], help="judge by one of Flexer's rules: ratio or knn")
     add("-s", type="float", help="deviations above the mean for --rule ratio (default 2)")
     add("-k", type="int", help="neighbours that must agree for --rule knn (default 2)")
     add("--distance", choices=["default", "likelihood"], help="default, or Flexer's likelihood")
+    add_examples(
+        novel,
+        ("beet novel -a", "list the albums in the inbox, with the reasons"),
+        ("beet novel --accept album:Gymnopédies", "keep an album, and count it as your taste"),
+        ("beet novel -a --files ~/Downloads/new", "judge a folder before importing it"),
+    )
     novel.func = _run
     return novel
 
@@ -88,6 +105,10 @@ def _list_library(service: Service, query: list[str], request: Request, options:
         _print_records(findings, service.store.locations(by_id, kind), in_library=True)
     else:
         _print_lines(((by_id[one.id], one) for one in load(service.store, by_id, kind)), options)
+    judged = (one for one in findings if one.flagged and one.score is not None)
+    if not is_fresh and (count := sum(not one.album_outside for one in judged)):
+        familiar = f"{plural(count, noun)} of the inbox would not be flagged today"
+        note(f"{familiar}; `beet novel --accept --fitting` accepts them.")
 
 
 def _in_inbox(service: Service, ids: list[int], kind: Kind, *, queried: bool) -> list[int]:
@@ -127,9 +148,8 @@ def _print_lines(findings: Iterable[tuple[Finding, Any]], options: Values) -> No
             ui.print_(format(music, options.format))
             continue
         novelty = "   ?" if finding.novelty is None else f"{finding.novelty:.2f}"
-        name = format(music, "$path" if options.files else "")
-        reason = "not analysed" if finding.score is None else finding.reason
-        ui.print_(one_line(f"{novelty}  {name}  [{reason}]"))
+        name = format(music, "$path") if options.files else name_of(music)
+        ui.print_(one_line(f"{novelty}  {name}  [{finding.reason}]"))
 
 
 def _print_records(findings: list[Finding], paths: Mapping[int, bytes], in_library: bool) -> None:
@@ -140,17 +160,22 @@ def _print_records(findings: list[Finding], paths: Mapping[int, bytes], in_libra
 
 
 def _review(service: Service, query: list[str], kind: Kind, options: Values) -> None:
-    from beetsplug.timbre.service import inbox
+    from beetsplug.timbre.service import inbox, novelty
 
     accept, ids = bool(options.accept), service.matching(query, kind)
     if query and not ids:
         raise UserError("nothing matches the query")
+    if options.fitting:
+        flags = service.store.flags(kind)
+        flagged = [id_ for id_ in ids if flags.get(id_)]
+        if not (ids := flagged and novelty.fitting(service, flagged, kind)):
+            return note("Nothing in the inbox has become familiar.")
     unflagged_too = accept and bool(options.all)
     found = inbox.to_review(service, ids, kind, flagged=accept, unflagged_too=unflagged_too)
     if not found.tracks:
         return note(_nothing_to_review(bool(query), accept, unflagged_too))
     for one in *load(service.store, found.albums, Album), *load(service.store, found.singletons):
-        ui.print_(format(one))
+        ui.print_(one_line(name_of(one)))
     counts = {"album": len(found.albums), "singleton": len(found.singletons)}
     what = " and ".join(plural(count, noun) for noun, count in counts.items() if count)
     question = f"Accept {what}" if accept else f"Put {what} back in the inbox"
@@ -191,6 +216,9 @@ def _method(options: Values) -> Method:
 def _check(options: Values, arguments: list[str]) -> None:
     for action in _ACTIONS:
         refuse_together(options, action, _ACTIONS + _LISTING_ONLY)
+    if options.fitting and not options.accept:
+        raise UserError("--fitting goes with --accept")
+    refuse_together(options, "fitting", ["all"])
     if options.limit is not None and options.limit < 1:
         raise UserError("--limit must be 1 or more")
     if options.files and not arguments:

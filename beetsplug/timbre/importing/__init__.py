@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 from beets.ui import UserError
 
-from beetsplug.timbre import settings
+from beetsplug.timbre import flags, settings
 from beetsplug.timbre.console import Console, note
 from beetsplug.timbre.reporting import log
 
 if TYPE_CHECKING:
     from beets.importer import ImportSession, ImportTask
+    from beets.library import Album, Item, Library
     from beets.plugins import BeetsPlugin
 
     from beetsplug.timbre.importing.run import Run
@@ -31,6 +32,7 @@ def attach(plugin: BeetsPlugin) -> None:
         "album_imported": hooks.imported,
         "item_imported": hooks.imported,
         "import": hooks.end,
+        "database_change": hooks.edited,
     }
     for event, listener in listeners.items():
         plugin.register_listener(event, listener)
@@ -41,12 +43,13 @@ class _Hooks:
     """In the order in which beets calls them. It passes arguments by these names."""
 
     def __init__(self) -> None:
+        self._importing = False
         self._run: Run | None = None
         self._placed: ImportTask | None = None
         self._reported: set[str] = set()
 
     def begin(self, session: ImportSession) -> None:
-        self._run = None
+        self._importing, self._run = True, None
         with self._harmless():
             if settings.value_of("auto") and not session.config["pretend"]:
                 from beetsplug.timbre.importing.run import Run
@@ -85,10 +88,14 @@ class _Hooks:
                 self._run.settle(task)
 
     def end(self) -> None:
-        run, self._run = self._run, None
+        run, self._run, self._importing = self._run, None, False
         with self._harmless():
             if run:
                 run.finish()
+
+    def edited(self, lib: Library, model: Item | Album) -> None:
+        if not self._importing:  # An import sets both flags itself.
+            flags.reconcile(lib, model)
 
     @contextmanager
     def _harmless(self) -> Iterator[None]:

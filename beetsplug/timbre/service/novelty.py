@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from beets.library import Album, Item
 from beets.ui import UserError
+from beets.util import displayable_path
 
 from beetsplug.timbre import fields
 from beetsplug.timbre.index import NoMusicError
@@ -19,8 +22,10 @@ from beetsplug.timbre.store.database import Change, Kind
 from mixcore.arrays import Ints
 from mixcore.errors import TooFewTracksError
 from mixcore.genres import agreed_genre, commonest
+from mixcore.novelty.traits import describe
 from mixcore.novelty.verdicts import Verdicts, closest, outside, two_decimals
 from mixcore.sampling import SAMPLE_SIZE
+from mixcore.search import NO_TRACK
 
 _NEIGHBORS_NAMED = 2
 _STALE_BY = 0.2  # A stored novelty this far from today's no longer agrees with its reason.
@@ -45,19 +50,28 @@ class Finding:
     score: float | None = None
     outside: bool = False
     album_outside: bool = False  # Today, whatever is stored.
-    neighbors: Sequence[Sequence[int]] = ()  # Ids, a row for each track.
+    difference: str = ""  # How it sounds beside the library, in words.
+    neighbors: list[list[int]] = field(default_factory=list)  # Ids, a row for each track.
+    close: set[int] = field(default_factory=set)  # Those of them that are near enough to name.
     flagged: bool = False
     genre: str | None = None  # The nearest.
     fits: str | None = None  # The one that the music would be given.
     nearest: Sequence[tuple[int, str]] = ()  # The id and name of the closest known tracks.
 
     @property
+    def stands_out(self) -> bool:
+        """A track in the inbox shares the verdict of its album."""
+        return self.outside or (self.flagged and self.album_outside)
+
+    @property
     def reason(self) -> str:
-        fit = f"fits {self.fits}" if self.fits else f"no genre fits, nearest is {self.genre}"
-        parts = [fit] if self.genre else []
-        if self.nearest:
-            parts.append("closest to " + ", ".join(name for _, name in self.nearest))
-        return "; ".join(parts) or "nothing to compare with"
+        if self.score is None:
+            return "not analysed"
+        close = [f"close to {name}" for id_, name in self.nearest[:1] if id_ in self.close]
+        if self.stands_out:
+            return "; ".join([self.difference or "an unfamiliar style", *close])
+        fit = [f"fits {self.fits}"] if self.fits else []
+        return "; ".join(fit + close) or self.difference or "nothing stands out"
 
 
 def stored(service: Service, ids: list[int], request: Request) -> list[Finding]:
@@ -72,21 +86,27 @@ def stored(service: Service, ids: list[int], request: Request) -> list[Finding]:
         if request.everything:
             raise
         today = {}
-    findings = []
+    findings, fresh = [], {id_: finding.novelty for id_, finding in today.items()}
     for id_ in today if request.everything else ids:
         finding = today.get(id_) or Finding(id_)
         if id_ in novelties:
-            past = bool(outside(np.array(novelties[id_]), service.settings.false_alarms))
-            finding = replace(finding, novelty=novelties[id_], outside=past)
+            past = bool(outside(novelties[id_], service.settings.false_alarms))  # type: ignore[arg-type]
+            finding.novelty, finding.outside = novelties[id_], past
         findings.append(finding)
     ranked = _ranked(service, findings, request)
-    pairs = ((one.novelty, today[one.id].novelty) for one in ranked if one.id in today)
+    pairs = ((one.novelty, fresh[one.id]) for one in ranked if one.id in fresh)
     if stale := sum(abs((then or 0) - (now or 0)) > _STALE_BY for then, now in pairs):
         service.reporter.warn(
             f"The stored novelty of {plural(stale, noun(request.kind))} is far from today's;"
             " `beet novel --rescan` refreshes it."
         )
     return ranked
+
+
+def fitting(service: Service, ids: list[int], kind: Kind) -> list[int]:
+    """Those of the tracks or albums whose album is not past the threshold today."""
+    findings = _judge_library(service, ids, Request(kind), required=False)
+    return [id_ for id_, finding in findings.items() if not finding.album_outside]
 
 
 def afresh(service: Service, ids: list[int], request: Request) -> list[Finding]:
@@ -129,7 +149,6 @@ def rescan(service: Service, ids: list[int] | None, kind: Kind) -> int:
     if not len(rows):
         raise UserError("nothing that has been analysed matches the query")
     _store_scores(service, judge, rows)
-    service.index.tracks()  # Spares the next query a scan.
     return len(rows)
 
 
@@ -155,28 +174,38 @@ def novelties(service: Service, ids: Iterable[int]) -> dict[int, float]:
 
 def _findings(verdicts: Verdicts, ids: Ints, kind: Kind) -> dict[int, Finding]:
     """A finding for each distinct id, given the id of each track or of its album."""
-    own = verdicts.novelty, verdicts.score, verdicts.outside
+    own = verdicts.novelty, verdicts.score, verdicts.outside, verdicts.difference
     shared = verdicts.album_novelty, verdicts.album_score, verdicts.album_outside
-    novelty, score, past = shared if kind is Album else own
-    columns = ids, two_decimals(novelty), score, past, verdicts.album_outside, verdicts.neighbors
+    novelty, score, past, difference = (
+        (*shared, verdicts.album_difference) if kind is Album else own
+    )
+    # A track that is flagged for its album's sake may not differ in anything itself.
+    difference = np.where(verdicts.album_outside & ~past, verdicts.album_difference, difference)
+    near = verdicts.neighbors, np.where(verdicts.close, verdicts.neighbors, NO_TRACK)
+    columns = ids, two_decimals(novelty), score, past, verdicts.album_outside, difference, *near
     findings: dict[int, Finding] = {}
-    for id_, *values, neighbors in zip(*(column.tolist() for column in columns), strict=True):
-        finding = findings.setdefault(id_, Finding(id_, *values))
-        finding.neighbors = [*finding.neighbors, neighbors]
+    for id_, *values, code, neighbors, close in zip(*map(np.ndarray.tolist, columns), strict=True):
+        if id_ not in findings:
+            findings[id_] = Finding(id_, *values, describe(code))  # type: ignore[call-arg]
+        findings[id_].neighbors.append(neighbors)
+        findings[id_].close.update(close)
     return findings
 
 
 def _explain(service: Service, findings: Sequence[Finding], k: int = Method.k) -> None:
     """Fill in the genres and the nearest tracks. An album's tracks vote."""
     ids = {id_ for finding in findings for row in finding.neighbors for id_ in row}
-    known = {track.id: track for track in service.store.read(ids, "artist", "title", "genres")}
+    known = list(service.store.read(ids, "artist", "title", "genres", "path"))
+    names = {track.id: _name(track) for track in known}
+    genres_of = {track.id: tuple(track.genres) for track in known}
+    agreed, winner = cache(agreed_genre), cache(commonest)  # The same few cases come again.
     for finding in findings:
-        rows = [[id_ for id_ in row if id_ in known] for row in finding.neighbors]
-        genres = [[known[id_].genres for id_ in row] for row in rows]
-        finding.genre = commonest(list(filter(None, map(agreed_genre, genres))))
-        if not (finding.outside or (finding.flagged and finding.album_outside)):
-            finding.fits = commonest([agreed_genre(row, k=k) for row in genres])
-        finding.nearest = [(id_, _name(known[id_])) for id_ in closest(rows)[:_NEIGHBORS_NAMED]]
+        rows = [[id_ for id_ in row if id_ in names] for row in finding.neighbors]
+        genres = [tuple(map(genres_of.__getitem__, row)) for row in rows]
+        finding.genre = winner(tuple(filter(None, map(agreed, genres))))
+        if not finding.stands_out:
+            finding.fits = winner(tuple(agreed(row, k=k) for row in genres))
+        finding.nearest = [(id_, names[id_]) for id_ in closest(rows)[:_NEIGHBORS_NAMED]]
 
 
 def noun(kind: Kind) -> str:
@@ -184,7 +213,9 @@ def noun(kind: Kind) -> str:
 
 
 def _name(track: Any) -> str:
-    return " - ".join(filter(None, [track.artist, track.title or f"id:{track.id}"]))
+    if not track.title:
+        return "/".join(Path(displayable_path(track.path)).parts[-2:])
+    return f"{track.artist} - {track.title}" if track.artist else track.title
 
 
 def _owners(tracks: Tracks, kind: Kind) -> Ints:

@@ -48,7 +48,7 @@ def read_models(lib, ids):
 
 
 def cache_of(lib):
-    return cache.Cache(service(lib).store.side_folder)
+    return cache.Cache(lib.path)
 
 
 def same_fit(a, b):

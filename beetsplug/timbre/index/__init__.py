@@ -106,7 +106,7 @@ class Index:
     ) -> None:
         self._excluded = excluded
         self._store, self._reporter, self._in_background = store, reporter, in_background
-        self._cache = Cache(store.side_folder)
+        self._cache = Cache(store.file)
         self._lock, self._fitting = threading.RLock(), threading.Lock()
         self._scanned: tuple[object, Tracks] | None = None
         self._placed: dict[str, tuple[Tracks | None, Placed[Any]]] = {}

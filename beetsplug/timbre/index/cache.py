@@ -10,6 +10,7 @@ import numpy as np
 from platformdirs import user_cache_path
 
 from beetsplug.timbre.reporting import log
+from beetsplug.timbre.store.database import side_folder
 from mixcore.atomic import replacing
 from mixcore.descriptors import DESCRIPTORS
 from mixcore.space import REVISION
@@ -22,8 +23,8 @@ Arrays = Mapping[str, Any]
 class Cache:
     """Beside the database, or else among the user's caches. A library in memory has none."""
 
-    def __init__(self, beside: Path | None) -> None:
-        self.folder = beside and _writable(beside)
+    def __init__(self, database: Path | None) -> None:
+        self.folder = database and _writable(side_folder(database))
 
     def load(self, name: str) -> Arrays | None:
         """The bundle, or None if it is missing, outdated or damaged."""

@@ -10,6 +10,7 @@ from beetsplug.timbre import fields
 from beetsplug.timbre.index import Index
 from beetsplug.timbre.index.cache import Cache
 from beetsplug.timbre.index.tracks import find_rows
+from beetsplug.timbre.store import journal
 from beetsplug.timbre.store.database import Store
 from mixcore.arrays import Ints, from_fields
 from mixcore.copies import REVISION, group_recordings, may_be_copies, summaries_of
@@ -36,12 +37,14 @@ class Groups:
 
 
 def current_groups(store: Store, index: Index) -> Groups:
-    cache, state = Cache(store.file), store.file_state()
-    cached = cache.load(_NAME)
+    cache = Cache(store.file)
+    with store.snapshot() as state:
+        cached = cache.load(_NAME)
     groups = Groups.empty()
     if cached and cached["revision"] == REVISION:
         groups = from_fields(Groups, cached)
-        if state and cached["state"] == state:
+        sources = fields.MODEL, fields.SIGNATURE, fields.ERROR
+        if state and journal.is_unchanged(store, str(cached["state"]), state, sources):
             return groups
     tracks = index.tracks()
     owners, checksums = store.checksums(fields.SIGNATURE, PREFIX)

@@ -49,11 +49,6 @@ class Store:
         path = Path(os.fsdecode(self.lib.path))
         return path.resolve() if path.is_file() else None
 
-    @property
-    def side_folder(self) -> Path | None:
-        """Where the plugin keeps what it can work out again."""
-        return self.file and self.file.with_name(f"{self.file.name}.timbre-cache")
-
     def version(self) -> tuple[int, int]:
         """Counters of the writes by other connections, and of those by this process."""
         with database_errors(), self.lib.transaction():
@@ -228,6 +223,11 @@ def database_errors() -> Iterator[None]:
     except sqlite3.OperationalError as error:
         cause = "another program has locked it" if _is_lock(error) else error
         raise UserError(f"cannot use the library's database: {cause}") from error
+
+
+def side_folder(database: Path) -> Path:
+    """Where the plugin keeps what it can work out again."""
+    return database.with_name(f"{database.name}.timbre-cache")
 
 
 def as_flag(stored: str) -> bool | None:

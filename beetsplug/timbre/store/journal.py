@@ -12,7 +12,7 @@ from beets.library import Library
 from beets.ui import UserError
 
 from beetsplug.timbre.reporting import Reporter
-from beetsplug.timbre.store.database import Store
+from beetsplug.timbre.store.database import Store, side_folder
 from mixcore.atomic import replacing
 
 COLUMNS = "id", "album_id", "genres", "artist", "artists", "mb_artistid"  # The ones it watches.
@@ -38,7 +38,7 @@ class Journal:
 
     def begin(self, lib: Library) -> None:
         store, connection = Store(lib, Reporter()), lib._connection()
-        if store.side_folder and store.side_folder.is_dir():
+        if store.file and side_folder(store.file).is_dir():
             with suppress(UserError, sqlite3.Error, OSError), store.snapshot() as state:
                 connection.create_function("timbre_changed", 1, self._changed.add)
                 for number, (event, field) in enumerate(_TRIGGERS):
@@ -51,10 +51,10 @@ class Journal:
             return
         store, before, (by_others, _) = self._start
         with suppress(UserError, OSError), store.snapshot() as state:
-            if state and store.side_folder and store.version()[0] == by_others:
+            if state and store.file and store.version()[0] == by_others:
                 earlier = [*_read(store, before).items(), (before, [])][-_STATES_KEPT:]
                 since = {then: [*self._changed.union(fields)] for then, fields in earlier}
-                with replacing(store.side_folder / _NAME, sync=False) as draft:
+                with replacing(side_folder(store.file) / _NAME, sync=False) as draft:
                     draft.write_text(json.dumps({state: since}))
 
 
@@ -67,6 +67,6 @@ def is_unchanged(store: Store, then: str, now: str, fields: Iterable[str]) -> bo
 def _read(store: Store, state: str) -> dict[str, list[str]]:
     """For earlier states, the fields that changed on the way to this one."""
     with suppress(OSError, ValueError, LookupError, TypeError):
-        if store.side_folder:
-            return dict(json.loads((store.side_folder / _NAME).read_bytes())[state])
+        if store.file:
+            return dict(json.loads((side_folder(store.file) / _NAME).read_bytes())[state])
     return {}

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from beetsplug.timbre.index.tracks import MAX_TRACKS
+from beetsplug.timbre.index.catalog import MAX_TRACKS
 from beetsplug.timbre.server.protocol import Credentials, Json, objects
 from beetsplug.timbre.server.upstream import Upstream, UpstreamError
 from beetsplug.timbre.service.song_matching import Song, keys_of

@@ -6,70 +6,74 @@ import numpy as np
 
 from mixcore.arrays import Floats, Ints
 from mixcore.playlist.spacing import Spacing
-from mixcore.points import blend, distances
+from mixcore.points import blend, distances, steps
 from mixcore.search import row_batches, smallest
 
 # Up to this many rows are all searched. Among more, a sample shows the way, and the search is
 # repeated among the rows around the chain that it found.
-_SEARCHED_WHOLE = 1_200
-_SAMPLE = 300
-_REFINEMENTS = 3
-_AROUND_STEP = 24
+_SEARCHED_WHOLE = 1_500
+_SAMPLE = 500
+_REFINEMENTS = 4
+_STEPS_REFINED = 4
+_AROUND_STEP = 40
 _CORRIDOR_AROUND_STEP = 600
 
 
-def step_costs(steps: Floats) -> Floats:
+def step_costs(lengths: Floats) -> Floats:
     """A chain costs the sum of these, so its longest steps decide.
 
     A higher power would shorten the longest step a little more, but by ever longer detours.
     """
-    return np.square(np.square(steps))
+    return np.square(np.square(lengths))
 
 
 def find_bridge(
-    points: Floats, spacing: Spacing, among: Ints, before: Sequence[int], end: int, steps: int
+    points: Floats, spacing: Spacing, among: Ints, before: Sequence[int], end: int, limit: int
 ) -> tuple[list[int], Ints]:
     """The rows between the last of `before` and `end`, and the rows in a corridor around them.
 
-    The bridge has at most `steps` steps, and keeps every gap.
+    The bridge has at most `limit` steps, and keeps every gap.
     """
 
     def bridge_through(rows: Ints) -> list[int]:
         rows = rows[spacing.crowding(rows, [end]) == 0]
-        return _cheapest_chain(points, spacing, rows, before, end, steps)
-
-    def around(bridge: list[int], rows: Ints, count: int) -> Ints:
-        start = before[-1]
-        return rows_around(points, rows, [start, start, *bridge, end, end], count)
+        return _cheapest_chain(points, spacing, rows, before, end, limit)
 
     if len(among) <= _SEARCHED_WHOLE:
         return bridge_through(among), among
-    bridge = bridge_through(np.random.default_rng(0).choice(among, _SAMPLE, replace=False))
-    corridor = around(bridge, among, _CORRIDOR_AROUND_STEP)
+    sample = np.random.default_rng(0).choice(among, _SAMPLE, replace=False)
+    bridge = bridge_through(sample)
+    chain = points[[before[-1], *bridge, end]]
+    corridor = rows_around(points, among, middles(chain), _CORRIDOR_AROUND_STEP)
     for _ in range(_REFINEMENTS):
-        near = around(bridge, corridor, _AROUND_STEP)
+        chain = points[[before[-1], *bridge, end]]
+        longest = np.argsort(steps(chain))[-_STEPS_REFINED:]
+        near = rows_around(points, corridor, middles(chain)[longest], _AROUND_STEP)
         bridge = bridge_through(np.union1d(near, bridge).astype(int))
     return bridge, corridor
 
 
-def rows_around(points: Floats, among: Ints, chain: Sequence[int], count: int) -> Ints:
-    """Those of some rows that are among the `count` nearest to the middle of any step."""
+def middles(chain: Floats) -> Floats:
+    """The point halfway along each step of a chain of points."""
+    return blend(chain, np.eye(len(chain) - 1, len(chain)) + np.eye(len(chain) - 1, len(chain), 1))
+
+
+def rows_around(points: Floats, among: Ints, centres: Floats, count: int) -> Ints:
+    """Those of some rows that are among the `count` nearest to any of the centres."""
     if len(among) <= count:
         return among
-    pairs = np.eye(len(chain) - 1, len(chain)) + np.eye(len(chain) - 1, len(chain), 1)
-    middles = blend(points[list(chain)], pairs)
     # Copying most of a large library's points takes longer than measuring the rest too.
     most = 2 * len(among) > len(points)
     others = points if most else points[among]
     found = []
-    for batch in row_batches(len(middles), len(others)):
-        between = distances(middles[batch], others)
+    for batch in row_batches(len(centres), len(others)):
+        between = distances(centres[batch], others)
         found.append(smallest(between[:, among] if most else between, count)[0])
     return among[np.unique(np.concatenate(found))]
 
 
 def _cheapest_chain(
-    points: Floats, spacing: Spacing, rows: Ints, before: Sequence[int], end: int, steps: int
+    points: Floats, spacing: Spacing, rows: Ints, before: Sequence[int], end: int, limit: int
 ) -> list[int]:
     """Bellman and Ford's search, which adds one step a round. No step may break a gap."""
     nodes = np.append(rows, end)
@@ -81,7 +85,7 @@ def _cheapest_chain(
     lead = max(1, min(spacing.widest, len(before)))
     chains = np.array([before[-lead:]])
     onward = step_costs(distances(points[chains[:, -1]], node_points))
-    for _ in range(steps):
+    for _ in range(limit):
         onward[spacing.blocked(chains, nodes)] = np.inf
         costs = onward.min(axis=0)
         if costs[-1] < cheapest[-1]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from statistics import fmean
 
 import numpy as np
 
@@ -58,12 +59,14 @@ def mix(
     if after or rules.keep_missing or rules.tolerance is None:
         return start(pool, rules).build()
     # With a disk offline, the nearest files that are left may be nothing like the seeds. So the
-    # list that a complete library would give decides how far this one may reach.
+    # list that a complete library would give decides how far this one may reach: the more of it is
+    # missing, the less far.
     complete = start(pool, replace(rules, keep_missing=True))
     playlist = complete.build()
-    if not any(track.missing for row in playlist.tracks for track in row):
+    if all(present := [not track.missing for row in playlist.tracks for track in row]):
         return playlist
-    return start(replace(pool, allowed=pool.allowed & complete.reach()), rules).build()
+    allowed = pool.allowed & complete.reach(fmean(present))
+    return start(replace(pool, allowed=allowed), rules).build()
 
 
 def plays_seeds(seeds: int, places: float) -> bool:
@@ -126,16 +129,15 @@ class _Mix:
         self._note_outliers()
         return replace(draft.playlist(rows), is_far=all(source.is_far for source in self.sources))
 
-    def reach(self) -> Mask:
-        """Which rows are about as near to a style as those that were chosen for it."""
-        return np.any(
-            [
-                source.distances <= _REPLACEMENT_REACH * source.distances[chosen].max()
-                for source, chosen in zip(self.sources, self.chosen, strict=True)
-                if chosen
-            ],
-            axis=0,
-        )
+    def reach(self, present: float) -> Mask:
+        """The chosen rows, and those about as near to a style as this share of them."""
+        found = np.zeros(len(self.bias), dtype=bool)
+        for source, chosen in zip(self.sources, self.chosen, strict=True):
+            if chosen:
+                limit = _REPLACEMENT_REACH * np.quantile(source.distances[chosen], present)
+                found |= source.distances <= limit
+                found[chosen] = True
+        return found
 
     def _fill_a_place(self) -> bool:
         """A gap gives way only when no style has a row that keeps it."""

@@ -6,8 +6,11 @@ from enum import StrEnum
 import numpy as np
 
 from mixcore.arrays import Floats, Ints
+from mixcore.playlist.spacing import spread
 from mixcore.points import distances
+from mixcore.tags import Tags
 
+_LEAST_CORRELATION = 0.92
 _MAX_PASSES = 20
 _LEAST_GAIN = 1e-6
 # A list is tried from about this many starts, divided by its length.
@@ -29,6 +32,15 @@ def by_energy(energies: Floats, shape: Shape) -> Ints:
         descent = np.arange(len(rising)) % 3 == 1
         return np.append(rising[~descent], rising[descent][::-1])
     return rising if shape is Shape.RISING else rising[::-1]
+
+
+def spread_within_shape(tags: Tags, artist_gap: int, album_gap: int) -> list[int]:
+    """As `spread`, but the gaps are halved until the new order still follows the given one."""
+    while True:
+        order = spread(tags, artist_gap, album_gap)
+        if len(order) < 2 or np.corrcoef(order, range(len(order)))[0, 1] >= _LEAST_CORRELATION:
+            return order
+        artist_gap, album_gap = artist_gap // 2, album_gap // 2
 
 
 def smoothest(points: Floats) -> Ints:

@@ -9,7 +9,7 @@ from itertools import pairwise, product, takewhile
 import numpy as np
 
 from mixcore.arrays import Floats, Ints, Mask
-from mixcore.playlist.bridges import find_bridge, rows_around, step_costs
+from mixcore.playlist.bridges import find_bridge, middles, rows_around, step_costs
 from mixcore.playlist.draft import Draft, Playlist, bias
 from mixcore.playlist.outliers import Judge, no_misfit, ratio_misfit
 from mixcore.playlist.pool import Pool
@@ -92,8 +92,8 @@ class _Path:
             rows = np.array(bridge, dtype=int)
             if draft.discard_unplayable(rows):
                 # A disk that is offline takes a whole neighbourhood with it.
-                chain = [self.order[-1], *bridge, end]
-                draft.discard_unplayable(rows_around(self.points, corridor, chain, 3 * _CHOICE))
+                centres = middles(self.points[[self.order[-1], *bridge, end]])
+                draft.discard_unplayable(rows_around(self.points, corridor, centres, 3 * _CHOICE))
             elif contents.seconds + draft.seconds(rows).sum() > seconds:
                 room = len(bridge) - 1 if bridge else 0
             else:
@@ -110,12 +110,13 @@ class _Path:
         draft, bridge = self.draft, self.order.copy()
         lengths = np.maximum(steps(self.points[bridge]), _SHORTEST_STEP).tolist()
         spans = dict(zip(pairwise(bridge), lengths, strict=True))
+        centres = middles(self.points[bridge])
         count = 3 * _CHOICE + _ROWS_PER_PLACE * draft.places // len(lengths)
         # A short list finds enough in the corridor, which spares it a search of the library.
         among = self.corridor | (self.corridor.sum() < _ROWS_PER_PLACE * draft.places)
         while not draft.contents.is_full:
             before = len(self.order)
-            rows = rows_around(self.points, np.flatnonzero(draft.available & among), bridge, count)
+            rows = rows_around(self.points, np.flatnonzero(draft.available & among), centres, count)
             points = self.points[rows]
             for crowded, slack in product((False, True), _SLACK):
                 widest = sorted((-span, step) for step, span in spans.items())

@@ -15,6 +15,7 @@ from beetsplug.timbre.service.playlist import Playlist, Request
 from mixcore.playlist.rules import Refusal
 
 _SEEDS_NAMED = 5
+_LEAPS_NAMED = 3
 _PRUNED_FOR = {
     Refusal.OUTLIER: "not fitting",
     Refusal.UNLIKE: "near the unwanted sound",
@@ -67,9 +68,11 @@ def _describe_path(service: Service, found: Playlist, request: Request) -> None:
         note(f"From {' to '.join(_names(service, stops))}")
     if lost := len(found.stops) - len(stops):
         note(f"The path misses {lost} of its stops, for lack of room or of a track to play there.")
-    for leap in found.leaps:
+    for leap in found.leaps[:_LEAPS_NAMED]:
         before, after = _names(service, leap)
         note(f"Found no bridge from {before} to {after}, so the list jumps there.")
+    if len(found.leaps) > _LEAPS_NAMED:
+        note(f"It jumps in {len(found.leaps):,} places in all.")
 
 
 def _shortage(found: Playlist) -> str:

@@ -1,7 +1,8 @@
 """Building a playlist from seeds: a mix, a path, or the next tracks of a radio."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 from beets.library import Item
@@ -15,13 +16,14 @@ from mixcore.arrays import Floats, Ints
 from mixcore.energy import energy
 from mixcore.playlist import draft
 from mixcore.playlist.mix import distances_to_seeds, mix, plays_seeds
-from mixcore.playlist.ordering import Shape, by_energy
+from mixcore.playlist.ordering import Shape, by_energy, spread_within_shape
 from mixcore.playlist.path import path
 from mixcore.playlist.pool import Pool
 from mixcore.playlist.radio import continue_radio
 from mixcore.playlist.rules import Length, Refusal, Rules
 from mixcore.playlist.spacing import spread
 from mixcore.points import similarity
+from mixcore.tags import Tags
 
 
 @dataclass(frozen=True)
@@ -110,7 +112,10 @@ def build(
     if request.only is not None and not found.rows and Refusal.DURATION in found.refused.values():
         found = make(replace(rules, any_duration=True))  # The user has asked for just such music.
     if request.order:
-        found = _in_energy_order(service, pool, found, request.order, rules)
+        are_given = request.artist_gap is not None or request.album_gap is not None
+        spacer = spread if are_given else spread_within_shape
+        space = partial(spacer, artist_gap=rules.artist_gap, album_gap=rules.album_gap)
+        found = _in_energy_order(service, pool, found, request.order, space)
     playlist = _by_ids(selection, pool, found, seeds)
     playlist.seeds = selection.tracks.ids[selection.tracks.rows_of(seed_ids)].tolist()
     return playlist
@@ -200,13 +205,17 @@ def _close_inbox(selection: Selection, named: list[Ids], only: Ids | None) -> No
 
 
 def _in_energy_order(
-    service: Service, pool: Pool, found: draft.Playlist, shape: Shape, rules: Rules
+    service: Service,
+    pool: Pool,
+    found: draft.Playlist,
+    shape: Shape,
+    space: Callable[[Tags], list[int]],
 ) -> draft.Playlist:
     known = energies(service, [track.id for row in found.tracks for track in row])
     of_rows = [np.mean([known[t.id] for t in row if t.id in known] or 0) for row in found.tracks]
     order = by_energy(np.array(of_rows), shape)
     rows = np.array(found.rows, dtype=int)
-    order = order[spread(pool.corpus.tags[rows[order]], rules.artist_gap, rules.album_gap)]
+    order = order[space(pool.corpus.tags[rows[order]])]
     return replace(found, rows=rows[order].tolist(), tracks=[found.tracks[i] for i in order])
 
 

@@ -22,7 +22,7 @@ _NEIGHBORS = 5
 _PER_WIDTH = 0.51
 _PER_SHORTFALL = 0.7
 # Within this many widths a shortfall hardly ever decides, so no model is read to measure it.
-_SURELY_CLOSE = 0.5
+_SURELY_CLOSE = 0.65
 # In a finished list, an outlier also lies this many deviations above the members' mean.
 _DEVIATIONS = 1.2
 # Averaging a track with its neighbours brings tracks closer, so a style is narrower too.

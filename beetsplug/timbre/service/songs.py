@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from mixcore.tags import UNKNOWN, fold_name, label
@@ -22,6 +22,8 @@ _REMASTERED = re.compile(r"\s(\d{4} )?(digital(ly)? )?remaster(ed)?( \d{4})?( ve
 _ENSEMBLE = re.compile(r" (and (the|his|her) .*|trio|quartet|quintet|sextet|orchestra|experience)$")
 _MOVEMENT = re.compile(r"[ivx\d]+ |allegr|andant|adagio|largo|lento|presto|vivace|moderato")
 _DISTINCTIVE_WORDS = 3
+_NUMBERED = re.compile(r"\D*(\d{1,3})")
+_CACHED = 4_096
 
 
 class Title(NamedTuple):
@@ -32,7 +34,6 @@ class Title(NamedTuple):
     is_distinctive: bool = False
 
 
-@lru_cache(maxsize=10_000)
 def read_title(artist: str, title: str, album: str = "", number: int = 0) -> Title:
     """Take "(2011 Remaster)" or "- Live" from a title as its version, but not "(Part 2)"."""
     notes = []
@@ -47,21 +48,40 @@ def read_title(artist: str, title: str, album: str = "", number: int = 0) -> Tit
     name = _words(_REMASTERED.sub(take_note, bare))
     words = name.split()
     # "Track 05" and its like in any language name a place on a disc, and no song.
-    is_placeholder = len(words) <= 2 and re.search(rf"(?<!\d)0*{number}$", name)
-    if label(artist) == UNKNOWN or not name or is_placeholder:
+    numbered = len(words) <= 2 and _NUMBERED.fullmatch(name)
+    if (
+        not name
+        or not (performer := _performer(artist))
+        or (numbered and int(numbered[1]) == number)
+    ):
         return Title(None)
-    if not notes and _LIVE_ALBUM.search(fold_name(album)):
+    if not notes and _is_live(album):
         notes.append("live")
-    performer = _ENSEMBLE.sub("", _words(fold_name(artist)).removeprefix("the "))
     is_distinctive = len(words) >= _DISTINCTIVE_WORDS and not _MOVEMENT.match(name)
     return Title((performer, "".join(words)), _words(" ".join(notes)), is_distinctive)
 
 
+@lru_cache(maxsize=_CACHED)
+def _performer(artist: str) -> str | None:
+    if label(artist) == UNKNOWN:
+        return None
+    return _ENSEMBLE.sub("", _words(fold_name(artist)).removeprefix("the "))
+
+
+@lru_cache(maxsize=_CACHED)
+def _is_live(album: str) -> bool:
+    return bool(_LIVE_ALBUM.search(fold_name(album)))
+
+
 def _words(name: str) -> str:
     """Without punctuation and Latin accents, unless the name is nothing else."""
-    plain = re.sub("[\u0300-\u036f'\u2019]", "", unicodedata.normalize("NFD", name))
-    spaced = (
-        " " if unicodedata.category(c)[0] == "P" and c != "#" else c
-        for c in plain.replace("&", " and ")
-    )
-    return " ".join("".join(spaced).split()) or name
+    return " ".join("".join(map(_plain, unicodedata.normalize("NFD", name))).split()) or name
+
+
+@cache
+def _plain(character: str) -> str:
+    if "\u0300" <= character <= "\u036f" or character in "'\u2019":
+        return ""
+    if character == "&":
+        return " and "
+    return " " if unicodedata.category(character)[0] == "P" and character != "#" else character

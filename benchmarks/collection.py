@@ -3,10 +3,13 @@
 import hashlib
 import json
 import pickle
+import subprocess
+from argparse import ArgumentParser
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -27,10 +30,11 @@ from mixcore.network.listener import EmbeddingListener
 from mixcore.tags import Tags, labels
 
 SUFFIXES = {".aiff", ".flac", ".m4a", ".mp3", ".ogg", ".opus", ".wav"}
-_CACHE = Path(__file__).parents[1] / "build" / "benchmarks"
+BUILD = Path(__file__).parents[1] / "build"
+_CACHE = BUILD / "benchmarks"
 _ANALYSIS_SOURCES = "analysis.py audio/* features.py mixture/* model.py network/* texture/*"
 # Names the estimator beside it that has not heard each file. training/estimator.py writes it.
-HELD_OUT = _CACHE.parent / "held-out" / "index.json"
+HELD_OUT = BUILD / "held-out" / "index.json"
 
 load_network = cache(Network.load)
 
@@ -139,3 +143,30 @@ def stored_texts(
     except AudioError:
         return {}
     return {name: value.to_text() for name, value in found.items()}
+
+
+def reencoded(
+    paths: list[Path], arguments: str, *, wheel: Path | None, held_out: bool
+) -> np.ndarray:
+    """The vectors of copies that `ffmpeg` makes. The last of its `arguments` is a file name."""
+    texts = for_each_file(partial(_texts_of_copy, arguments, wheel), paths)
+    return vectors_from(list(map(read_description, texts)), paths, held_out=held_out)
+
+
+def _texts_of_copy(arguments: str, wheel: Path | None, path: Path) -> dict[str, str]:
+    with TemporaryDirectory() as folder:
+        command = ["ffmpeg", "-v", "fatal", "-i", path, "-vn", *arguments.split()]
+        subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, check=True)
+        return stored_texts(Path(folder, arguments.split()[-1]), wheel=wheel)
+
+
+def add_modes(parser: ArgumentParser) -> None:
+    """The options that `load` takes."""
+    parser.add_argument("--wheel", type=Path, help="musicnn's wheel, to measure its mode too")
+    parser.add_argument("--held-out", action="store_true", help="see training/estimator.py")
+
+
+def modes(collection: Collection) -> dict[str, Collection]:
+    """The collection with estimated embeddings, and with measured ones if it has them."""
+    default = {"default": collection.measured_only(False)}
+    return default if collection.embeddings is None else default | {"network": collection}

@@ -27,11 +27,11 @@ def make_trials(collection: Collection, *, quick: bool) -> Trials:
     return {
         "paper": table_3(names, np.zeros_like(artists), thinned=quick)[::step],
         "new artists": table_3(names, artists, thinned=quick)[::step],
-        "narrow": [_narrow(collection, seed) for seed in range(30 if quick else 100)],
+        "narrow": [narrow(collection, seed) for seed in range(30 if quick else 100)],
     }
 
 
-def _narrow(collection: Collection, seed: int) -> Trial:
+def narrow(collection: Collection, seed: int) -> Trial:
     """A library of a few random genres, with a fifth of their artists held out."""
     genres = np.unique(collection.genres)
     chosen = np.random.default_rng(seed).permutation(genres)[: min(NARROW_GENRES, len(genres) - 1)]
@@ -67,24 +67,24 @@ def _caught(is_novel: ArrayLike, scores: ArrayLike, *, false_alarms: float) -> f
 def measure(collection: Collection, trials: Trials, tags: Tags) -> dict[str, float]:
     """The detector's AUCs, and what its calibrated threshold flags at the default setting."""
     verdicts = {
-        name: Parallel(n_jobs=-1)(delayed(_judge)(collection.vectors, tags, run) for run in runs)
+        name: Parallel(n_jobs=-1)(delayed(judge)(collection.vectors, tags, run) for run in runs)
         for name, runs in trials.items()
     }
     figures = _separation(trials, {name: [v.score for v in vs] for name, vs in verdicts.items()})
     cases = {name: list(zip(trials[name], verdicts[name], strict=True)) for name in trials}
     familiar, foreign = (_novelties(cases["narrow"], tags, p)["albums"] for p in ("test", "new"))
-    figures["Foreign albums caught at the default 5%, narrow, %"] = _flagged(foreign)
-    figures["... familiar albums flagged there, %"] = _flagged(familiar)
+    figures["Foreign albums caught at the default 5%, narrow, %"] = flagged(foreign)
+    figures["... familiar albums flagged there, %"] = flagged(familiar)
     is_foreign = [False] * len(familiar) + [True] * len(foreign)
     caught = _caught(is_foreign, familiar + foreign, false_alarms=0.05)
     figures["... caught where just 5% of those are, %"] = caught
     pooled = [c for c in cases["narrow"] + cases["new artists"] if len(c[0].train) >= MIN_LIBRARY]
     for kind, novelties in _novelties(pooled, tags, "test").items():
-        figures[f"False alarms, {kind}, %"] = _flagged(novelties)
+        figures[f"False alarms, {kind}, %"] = flagged(novelties)
     return figures
 
 
-def _judge(vectors: np.ndarray, tags: Tags, trial: Trial) -> Verdicts:
+def judge(vectors: np.ndarray, tags: Tags, trial: Trial) -> Verdicts:
     known, library = vectors[trial.train], tags[trial.train]
     detector = Detector.fit(known, library)
     # Fresh labels, or a split by track would hide a track's own album from it.
@@ -109,5 +109,5 @@ def _novelties(cases: list[tuple[Trial, Verdicts]], tags: Tags, part: str) -> di
     return {kind: novelties for kind, novelties in kinds.items() if novelties}
 
 
-def _flagged(novelties: list[float]) -> float:
+def flagged(novelties: ArrayLike) -> float:
     return 100 * outside(np.array(novelties), DEFAULTS["false_alarms"]).mean()

@@ -59,7 +59,7 @@ class Metric:
         """The one that projects on the library's `discriminant`."""
         principal = cls.principal(vectors, weights)
         scores = principal.project(vectors)
-        tags = replace(tags, artist=credible_artists(scores, tags.artist))
+        tags = replace(tags, artist=credible(scores, tags.artist))
         axes = discriminant(scores, tags, emphasis=emphasis)
         return replace(principal, projection=principal.projection @ axes)
 
@@ -92,7 +92,7 @@ def discriminant(scores: Floats, tags: Tags, *, emphasis: float) -> Floats:
     return _discriminant(total, noise, emphasis)
 
 
-def credible_artists(scores: Floats, artists: Ints) -> Ints:
+def credible(scores: Floats, artists: Ints) -> Ints:
     """Forget the names whose tracks are no more alike than chance, and one that has most tracks.
 
     The first are placeholders, in whatever language. The second varies as the library does.
@@ -119,8 +119,8 @@ def _principal_axes(rows: Floats) -> Floats:
 def _scatter_within(scores: Floats, labels: Ints, max_evidence: int) -> Floats:
     members = groups(labels)
     offsets = scores - group_means(scores, members)[members]
-    weights = np.minimum(max_evidence / np.bincount(members), 1).astype(np.float32)
-    return (offsets.T * weights[members]) @ offsets
+    offsets *= np.sqrt(np.minimum(max_evidence / np.bincount(members), 1))[members, None]
+    return offsets.T @ offsets
 
 
 def _scatter_of_neighbors(scores: Floats, draft: Floats, tags: Tags) -> Floats:

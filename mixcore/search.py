@@ -14,7 +14,7 @@ from mixcore.tags import UNKNOWN, alike
 
 NO_TRACK = -1
 MixtureReader = Callable[[Ints], Sequence[Mixture]]
-_CELLS_AT_ONCE = 4_000_000
+_CELLS_AT_ONCE = 2_000_000
 _RERANKED_AT_ONCE = 256
 _READ_AT_ONCE = 1_000
 # Taking minima is far faster than partitioning, so long rows are first cut down in groups.

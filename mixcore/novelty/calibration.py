@@ -8,59 +8,32 @@ import numpy as np
 from mixcore.arrays import Floats, Ints
 
 _SHARES = np.linspace(0, 1, 201)
-_SIZES = np.array([1, 2, 4, 8, 16])
-
-
-@dataclass(frozen=True)
-class Albums:
-    """Each one's mean log score, its number of tracks, and how varied it sounds.
-
-    `variety` is its tracks' variance as a share of the library's. It is 0 for a singleton, and
-    near 1 for a compilation.
-    """
-
-    levels: Floats
-    sizes: Ints
-    variety: Floats
-
-    @classmethod
-    def singletons(cls, log_scores: Floats) -> Self:
-        return cls(log_scores, np.ones(len(log_scores), int), np.zeros(len(log_scores)))
-
-    def standing(self, mean: Floats) -> Floats:
-        """The levels on one scale. Whatever varies within an album averages out of its level."""
-        return (self.levels - mean) / np.sqrt(np.maximum(1 - self.variety, 1 / self.sizes))
+# Few albums say little about their highest scores, so the tracks' scores count as this many more.
+_TRACKS_AS_ALBUMS = 60
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """The mean log score of familiar music, and the quantiles of its `standing`.
+    """Quantiles of the log scores of familiar music: of single tracks, and of albums."""
 
-    Those have a row for each of several album sizes, in which music of about that size counts most.
-    """
-
-    mean_score: Floats
-    quantiles: Floats
+    track_quantiles: Floats
+    album_quantiles: Floats
 
     @classmethod
-    def fit(cls, log_scores: Floats, members: Ints, albums: Albums) -> Self:
-        """Take familiar music that the metric has not seen. `members` has each track's album."""
-        weights, whole = 1 / albums.sizes[members], albums.sizes > 1
-        mean = np.array(np.average(log_scores, weights=weights))
-        # Each track is a sample of a singleton, but an album's tracks are not independent.
-        sizes = np.append(np.ones_like(members), albums.sizes[whole])
-        standing = np.append(log_scores - mean, albums.standing(mean)[whole])
-        evidence = np.append(np.sqrt(weights), np.ones(whole.sum()))
-        kinship = np.minimum(sizes / _SIZES[:, None], _SIZES[:, None] / sizes)
-        quantiles = [
-            np.quantile(standing, _SHARES, weights=evidence * near, method="inverted_cdf")
-            for near in kinship
-        ]
-        return cls(mean, np.array(quantiles))
+    def fit(cls, log_scores: Floats, members: Ints, album_log_scores: Floats) -> Self:
+        """Take music that the scorer has not seen. `members` has each track's album, from 0."""
+        sizes = np.bincount(members)
+        # An album's tracks are not independent.
+        weights = 1 / np.sqrt(sizes[members])
+        albums = album_log_scores[sizes > 1]
+        both = np.append(weights * _TRACKS_AS_ALBUMS / weights.sum(), np.ones(len(albums)))
+        return cls(_quantiles(log_scores, weights), _quantiles(np.append(log_scores, albums), both))
 
-    def novelty(self, albums: Albums) -> Floats:
-        """From 0 to 1."""
-        standing = albums.standing(self.mean_score)
-        nearest_size = np.abs(np.log(albums.sizes / _SIZES[:, None])).argmin(axis=0)
-        shares = [np.interp(standing, row, _SHARES) for row in self.quantiles]
-        return np.choose(nearest_size, shares)
+    def novelty(self, log_scores: Floats, sizes: Ints | int = 1) -> Floats:
+        """From 0 to 1, for tracks, or for albums of the given sizes."""
+        as_track = np.interp(log_scores, self.track_quantiles, _SHARES)
+        return np.where(sizes == 1, as_track, np.interp(log_scores, self.album_quantiles, _SHARES))
+
+
+def _quantiles(values: Floats, weights: Floats) -> Floats:
+    return np.quantile(values, _SHARES, weights=weights, method="inverted_cdf")

@@ -8,7 +8,7 @@ import numpy as np
 
 from mixcore.arrays import Floats, Ints, Mask, from_fields
 from mixcore.errors import TooFewTracksError
-from mixcore.novelty.calibration import Albums, Calibration
+from mixcore.novelty.calibration import Calibration
 from mixcore.novelty.folds import FOLDS, tag_ranks
 from mixcore.novelty.placer import TRAIT_COLUMNS, Placer, recordings_of
 from mixcore.novelty.traits import USUAL_SHARES, differences
@@ -37,17 +37,17 @@ class Detector:
         if calibrating.sum() < FOLDS:
             raise TooFewTracksError(f"novelty needs at least {FOLDS} tracks to compare with")
         placer = Placer.fit(vectors, tags)
-        rows = placer.place(vectors)
+        rows = placer.place(vectors).astype(np.float32)
         known, familiar = _without_copies(rows, tags), np.flatnonzero(calibrating)
         familiar = familiar[_without_copies(rows[familiar], tags[familiar])]
-        log_scores, _, log_distances = placer.compare(
-            rows[familiar], tags.album[familiar], rows[known], tags.album[known], held=True
-        )
-        members = groups(tags.album[familiar])
-        albums = placer.albums(rows[familiar], log_scores, members)
-        usual = np.quantile(rows[familiar, TRAIT_COLUMNS].astype(float), USUAL_SHARES, axis=0)
+        reference = rows[known], tags.album[known]
+        rows, albums = rows[familiar], tags.album[familiar]
+        members = groups(albums)
+        log_scores, _, log_distances = placer.compare(rows, albums, reference, held=True)
+        levels = placer.compare_albums(rows, albums, members, reference, log_scores, held=True)
+        usual = np.quantile(rows[:, TRAIT_COLUMNS], USUAL_SHARES, axis=0)
         close = np.quantile(log_distances.min(axis=1), _CLOSE_SHARE, method="lower")
-        return cls(placer, Calibration.fit(log_scores, members, albums), usual, np.array(close))
+        return cls(placer, Calibration.fit(log_scores, members, levels), usual, np.array(close))
 
     def place(self, vectors: Floats) -> Floats:
         """A row of float16 for each track, which depends on no other of them."""
@@ -71,18 +71,19 @@ class Detector:
         if always is not None:
             kept = np.union1d(kept, np.flatnonzero(always))
         kept = kept[_without_copies(reference_rows[kept], reference_tags[kept])]
-        reference = reference_rows[kept], reference_tags.album[kept]
+        rows = rows.astype(np.float32)
+        reference = reference_rows[kept].astype(np.float32), reference_tags.album[kept]
         apart = _albums_of_originals(rows, tags.album, *reference)
-        log_scores, found, log_distances = self.placer.compare(rows, apart, *reference, held=False)
-        members, traits = groups(tags.album), rows[:, TRAIT_COLUMNS].astype(np.float32)
-        albums = self.placer.albums(rows, log_scores, members)
-        novelty = self.calibration.novelty(Albums.singletons(log_scores))
-        album_novelty = self.calibration.novelty(albums)[members]
+        members, traits = groups(tags.album), rows[:, TRAIT_COLUMNS]
+        log_scores, found, log_distances = self.placer.compare(rows, apart, reference)
+        levels = self.placer.compare_albums(rows, apart, members, reference, log_scores)
+        novelty = self.calibration.novelty(log_scores)
+        album_novelty = self.calibration.novelty(levels, np.bincount(members))[members]
         return Verdicts(
             score=np.exp(log_scores),
             novelty=novelty,
             outside=outside(novelty, false_alarms),
-            album_score=np.exp(albums.levels)[members],
+            album_score=np.exp(levels)[members],
             album_novelty=album_novelty,
             album_outside=outside(album_novelty, false_alarms),
             neighbors=look_up(kept, found),

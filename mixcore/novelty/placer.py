@@ -14,8 +14,7 @@ from mixcore.arrays import Floats, Ints, from_fields
 from mixcore.descriptors import track_keys, weights_for
 from mixcore.descriptors.embedding import used_columns
 from mixcore.descriptors.estimator import COORDINATES
-from mixcore.metric import AXES, Metric, credible_artists
-from mixcore.novelty.calibration import Albums
+from mixcore.metric import AXES, Metric, credible
 from mixcore.novelty.folds import FOLDS, originals, split
 from mixcore.novelty.scorer import Scorer, View, compare
 from mixcore.novelty.traits import TRAITS, traits_of
@@ -25,11 +24,18 @@ from mixcore.search import NO_TRACK, look_up
 from mixcore.tags import UNKNOWN, Tags, group_means
 
 # A track's row has its direction for each scorer, and then these. `_RECORDING` is a number in two
-# digits, since float16 holds only small ones. `_OWN` is the scorer that has not met the track.
+# digits, since float16 holds only small ones.
 _EMBEDDING = slice((FOLDS + 1) * AXES, (FOLDS + 1) * AXES + COORDINATES)
 TRAIT_COLUMNS = slice(_EMBEDDING.stop, _EMBEDDING.stop + len(TRAITS))
-_RECORDING, _REMOTENESS, _OWN = slice(-4, -2), -2, -1
+_RECORDING, _REMOTENESS, _PART = slice(-4, -2), -2, -1
 _DIGITS = np.array([2_048, 1])
+_UNSEEN = -1
+# The mean of varied tracks lies nearer to everything. This much log score makes up for that, for an
+# album that varies as much as the whole library.
+_VARIETY = 0.35
+
+# The rows of the tracks to compare with, as float32, and their albums.
+Reference = tuple[Floats, Ints]
 
 
 @dataclass(frozen=True)
@@ -37,14 +43,14 @@ class Placer:
     """Makes tracks' rows. `scorers` has one without each fold, then one that learned from all.
 
     `columns` are those of the embedding. `keys` identifies the tracks that it was given, in order.
-    Each has a fold, and in `recordings` a number that it shares with its copies, or else UNKNOWN.
+    Each has a part, and in `recordings` a number that it shares with its copies, or else UNKNOWN.
     """
 
     principal: Metric
     scorers: list[Scorer]
     columns: Ints
     keys: Ints
-    folds: Ints
+    parts: Ints
     recordings: Ints
 
     @classmethod
@@ -53,53 +59,71 @@ class Placer:
         scores, columns = principal.project(vectors), np.r_[used_columns(vectors)]
         original = originals(scores, tags)
         distinct, members, sizes = np.unique(original, return_inverse=True, return_counts=True)
-        tags = replace(
-            tags[distinct], artist=credible_artists(scores[distinct], tags.artist[distinct])
-        )
-        folds, scorers = split(tags), []
+        tags = replace(tags[distinct], artist=credible(scores[distinct], tags.artist[distinct]))
+        parts, scorers = split(scores[distinct], tags), []
+        embeddings = unit(vectors[:, columns])
         for fold in range(FOLDS + 1):
-            known = distinct[folds != fold]
-            views = vectors[known], scores[known], unit(vectors[:, columns][known])
-            scorers.append(Scorer.fit(*views, tags[folds != fold], principal.weights))
+            known = _folds(parts) != fold
+            views = (view[distinct[known]] for view in (vectors, scores, embeddings))
+            scorers.append(Scorer.fit(*views, tags[known], principal.weights))
         recordings = np.where(sizes[members] > 1, members + 1, UNKNOWN)
         keys, first = np.unique(track_keys(vectors), return_index=True)
-        return cls(principal, scorers, columns, keys, folds[members[first]], recordings[first])
+        return cls(principal, scorers, columns, keys, parts[members[first]], recordings[first])
 
     def place(self, vectors: Floats) -> Floats:
         keys = track_keys(vectors)
         found = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
         seen = self.keys[found] == keys
-        own = np.where(seen, self.folds[found], FOLDS)
+        parts = np.where(seen, self.parts[found], _UNSEEN)
         recording = np.divmod(np.where(seen, self.recordings[found], UNKNOWN), _DIGITS[0])
-        remoteness = np.zeros(len(vectors))
-        for fold in np.unique(own):
-            remoteness[own == fold] = self.scorers[fold].log_remoteness(vectors[own == fold])
-        scores, embeddings = self.principal.project(vectors), vectors[:, self.columns]
-        parts = [scorer.directions(scores) for scorer in self.scorers]
-        parts += [unit(embeddings), traits_of(vectors), np.c_[*recording, remoteness, own]]
-        return np.hstack(parts, dtype=np.float16)
+        folds, remoteness = _folds(parts), np.zeros(len(vectors))
+        for fold in np.unique(folds):
+            remoteness[folds == fold] = self.scorers[fold].log_remoteness(vectors[folds == fold])
+        scores, embeddings = self.principal.project(vectors), unit(vectors[:, self.columns])
+        directions = [scorer.directions(scores) for scorer in self.scorers]
+        numbers = np.column_stack([*recording, remoteness, parts])
+        return np.hstack([*directions, embeddings, traits_of(vectors), numbers], dtype=np.float16)
 
     def compare(
-        self, rows: Floats, albums: Ints, reference: Floats, reference_albums: Ints, *, held: bool
+        self, rows: Floats, albums: Ints, reference: Reference, *, held: bool = False
     ) -> tuple[Floats, Ints, Floats]:
-        """As `scorer.compare`, each by its own scorer. If `held`, its fold is left out too."""
+        """As `scorer.compare`, each by its own scorer. If `held`, its part is left out too."""
         neighbors = np.full((len(rows), NEIGHBORS), NO_TRACK)
         log_scores, log_distances = np.zeros(len(rows)), np.full(neighbors.shape, np.inf)
-        for fold in np.unique(rows[:, _OWN]).astype(int):
-            own = rows[:, _OWN] == fold
-            among = np.flatnonzero(reference[:, _OWN] != (fold if held else -1))
-            tracks = self._view(fold, rows[own], albums[own])
-            others = self._view(fold, reference, reference_albums)[among]
-            log_scores[own], found, distances = compare(tracks, rows[own, _REMOTENESS], others)
+        parts = rows[:, _PART].astype(int)
+        batches = parts if held else _folds(parts)
+        for batch in np.unique(batches):
+            own = batches == batch
+            fold = _folds(parts[own])[0]
+            among = np.flatnonzero((reference[0][:, _PART] != batch) | (not held))
+            tracks, others = self._view(fold, rows[own], albums[own]), self._view(fold, *reference)
+            log_scores[own], found, distances = compare(
+                tracks, rows[own, _REMOTENESS], others[among]
+            )
             neighbors[own, : found.shape[1]] = look_up(among, found)
             log_distances[own, : found.shape[1]] = distances
         return log_scores, neighbors, log_distances
 
-    def albums(self, rows: Floats, log_scores: Floats, members: Ints) -> Albums:
-        embeddings = self._view(FOLDS, rows, members).embeddings
-        offsets = embeddings - group_means(embeddings, members)[members]
-        variety = group_means(np.vecdot(offsets, offsets), members)
-        return Albums(group_means(log_scores, members), np.bincount(members), variety)
+    def compare_albums(
+        self,
+        rows: Floats,
+        albums: Ints,
+        members: Ints,
+        reference: Reference,
+        log_scores: Floats,
+        *,
+        held: bool = False,
+    ) -> Floats:
+        """The log score of each group of `members`, taken as one track: the mean of its own."""
+        means = group_means(rows, members)
+        offsets = (rows[:, _EMBEDDING] - means[members, _EMBEDDING]) @ self.scorers[-1].whitening
+        variety = np.minimum(group_means(np.vecdot(offsets, offsets), members), 1)
+        for columns in _EMBEDDING, *map(_directions, range(FOLDS + 1)):
+            means[:, columns] = unit(means[:, columns])
+        _, first, sizes = np.unique(members, return_index=True, return_counts=True)
+        means[:, _PART], levels, whole = rows[first, _PART], log_scores[first], sizes > 1
+        levels[whole] = self.compare(means[whole], albums[first[whole]], reference, held=held)[0]
+        return levels + _VARIETY * variety
 
     def to_arrays(self) -> dict[str, Any]:
         arrays = dict(vars(self))
@@ -114,10 +138,19 @@ class Placer:
         return from_fields(cls, {**arrays, **made})
 
     def _view(self, fold: int, rows: Floats, albums: Ints) -> View:
-        embeddings = rows[:, _EMBEDDING].astype(np.float32) @ self.scorers[fold].whitening
-        return View(embeddings, rows[:, fold * AXES :][:, :AXES].astype(np.float32), albums)
+        embeddings = rows[:, _EMBEDDING] @ self.scorers[fold].whitening
+        return View(embeddings, rows[:, _directions(fold)], albums)
 
 
 def recordings_of(rows: Floats) -> Ints:
     """The number that each track shares with its copies, or UNKNOWN."""
     return rows[:, _RECORDING].astype(int) @ _DIGITS
+
+
+def _folds(parts: Ints) -> Ints:
+    """The number of the scorer that has not met the tracks of each part."""
+    return np.where(parts == _UNSEEN, FOLDS, parts % FOLDS)
+
+
+def _directions(fold: int) -> slice:
+    return slice(fold * AXES, (fold + 1) * AXES)

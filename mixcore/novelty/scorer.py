@@ -1,6 +1,7 @@
 """A track's raw novelty score, by what has been learned from one set of reference tracks."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from mixcore.arrays import Floats, Ints
 from mixcore.metric import direction, discriminant
 from mixcore.novelty.verdicts import NEIGHBORS
-from mixcore.points import cosine_distances, squared_distances
+from mixcore.points import squared_distances
 from mixcore.scaling import mean_and_spread
 from mixcore.search import nearest
 from mixcore.tags import Tags
@@ -74,20 +75,11 @@ class View:
 
 def compare(tracks: View, log_remoteness: Floats, reference: View) -> tuple[Floats, Ints, Floats]:
     """The log scores, then the nearest on other albums and the log distance to each of them."""
-    apart = tracks.albums, reference.albums
-    embeddings, directions = tracks.embeddings, tracks.directions
-    _, squares = nearest(
-        embeddings,
-        reference.embeddings,
-        _EMBEDDING_NEIGHBORS,
-        measure=squared_distances,
-        apart=apart,
-    )
-    neighbors, gaps = nearest(
-        directions, reference.directions, NEIGHBORS, measure=cosine_distances, apart=apart
-    )
+    search = partial(nearest, measure=squared_distances, apart=(tracks.albums, reference.albums))
+    _, squares = search(tracks.embeddings, reference.embeddings, _EMBEDDING_NEIGHBORS)
+    neighbors, gaps = search(tracks.directions, reference.directions, NEIGHBORS)
     log_scores = _combined(_mean(squares), _mean(gaps)) + _REMOTENESS_POWER * log_remoteness
-    offsets = embeddings[:, None] - reference.embeddings[neighbors]
+    offsets = tracks.embeddings[:, None] - reference.embeddings[neighbors]
     return log_scores, neighbors, _combined(np.vecdot(offsets, offsets), gaps)
 
 

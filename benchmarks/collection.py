@@ -168,5 +168,5 @@ def add_modes(parser: ArgumentParser) -> None:
 
 def modes(collection: Collection) -> dict[str, Collection]:
     """The collection with estimated embeddings, and with measured ones if it has them."""
-    default = {"default": collection.measured_only(False)}
+    default = {"timbre": collection.measured_only(False)}
     return default if collection.embeddings is None else default | {"network": collection}

@@ -14,10 +14,13 @@ from mixcore.evaluation.trials import Trial, table_3
 from mixcore.novelty.detector import Detector
 from mixcore.novelty.verdicts import Verdicts, outside
 from mixcore.sampling import assign_folds
-from mixcore.tags import Tags, groups
+from mixcore.search import smallest
+from mixcore.tags import Tags, alike, group_means, groups
 
 NARROW_GENRES = 3
 MIN_LIBRARY = 200
+_TRUE_FIVE = "... caught where just 5% of those are, %"
+_LARGE = "albums of 4 tracks and up"
 Trials = dict[str, list[Trial]]
 
 
@@ -72,16 +75,43 @@ def measure(collection: Collection, trials: Trials, tags: Tags) -> dict[str, flo
     }
     figures = _separation(trials, {name: [v.score for v in vs] for name, vs in verdicts.items()})
     cases = {name: list(zip(trials[name], verdicts[name], strict=True)) for name in trials}
-    familiar, foreign = (_novelties(cases["narrow"], tags, p)["albums"] for p in ("test", "new"))
-    figures["Foreign albums caught at the default 5%, narrow, %"] = flagged(foreign)
-    figures["... familiar albums flagged there, %"] = flagged(familiar)
-    is_foreign = [False] * len(familiar) + [True] * len(foreign)
-    caught = _caught(is_foreign, familiar + foreign, false_alarms=0.05)
-    figures["... caught where just 5% of those are, %"] = caught
+    familiar, foreign = (_novelties(cases["narrow"], tags, part) for part in ("test", "new"))
+    figures["Foreign albums caught at the default 5%, narrow, %"] = flagged(foreign["albums"])
+    figures["... familiar albums flagged there, %"] = flagged(familiar["albums"])
+    figures[_TRUE_FIVE] = _at_true_five(familiar["albums"], foreign["albums"])
+    if _LARGE in familiar and _LARGE in foreign:
+        figures[f"... of {_LARGE}, %"] = _at_true_five(familiar[_LARGE], foreign[_LARGE])
     pooled = [c for c in cases["narrow"] + cases["new artists"] if len(c[0].train) >= MIN_LIBRARY]
     for kind, novelties in _novelties(pooled, tags, "test").items():
         figures[f"False alarms, {kind}, %"] = flagged(novelties)
     return figures
+
+
+def _at_true_five(familiar: list[float], foreign: list[float]) -> float:
+    is_foreign = [False] * len(familiar) + [True] * len(foreign)
+    return _caught(is_foreign, familiar + foreign, false_alarms=0.05)
+
+
+def five_nearest(distances: np.ndarray) -> np.ndarray:
+    """The novelty score of a peer that only has distances."""
+    return smallest(distances, 5)[1].mean(axis=1)
+
+
+def peer_scores(matrix: np.ndarray, trial: Trial) -> np.ndarray:
+    return five_nearest(matrix[np.ix_(trial.queries, trial.train)])
+
+
+def albums_caught_by(matrix: np.ndarray, trials: list[Trial], tags: Tags) -> dict[str, float]:
+    """For such a peer. An album's mean score is ranked among the library's, by other artists."""
+    matrix = np.where(alike(groups(tags.artist) + 1, groups(tags.artist) + 1), np.inf, matrix)
+    familiar, foreign = [], []
+    for trial in trials:
+        usual = np.sort(five_nearest(matrix[np.ix_(trial.train, trial.train)]))
+        for novelties, rows in (familiar, trial.test), (foreign, trial.new):
+            scores = five_nearest(matrix[np.ix_(rows, trial.train)])
+            levels = group_means(scores, groups(tags.album[rows]))
+            novelties.extend(np.searchsorted(usual, levels) / len(usual))
+    return {_TRUE_FIVE: _at_true_five(familiar, foreign)}
 
 
 def judge(vectors: np.ndarray, tags: Tags, trial: Trial) -> Verdicts:
@@ -105,7 +135,7 @@ def _novelties(cases: list[tuple[Trial, Verdicts]], tags: Tags, part: str) -> di
         singletons.extend(verdicts.novelty[rows])
         albums.extend(verdicts.album_novelty[rows[first]])
         large_albums.extend(verdicts.album_novelty[rows[first[sizes >= 4]]])
-    kinds = {"singletons": singletons, "albums": albums, "albums of 4 tracks and up": large_albums}
+    kinds = {"singletons": singletons, "albums": albums, _LARGE: large_albums}
     return {kind: novelties for kind, novelties in kinds.items() if novelties}
 
 

@@ -1,24 +1,27 @@
 """The whole quality table for a folder laid out as genre/.../track, beside the peers.
 
-Usage: python -m benchmarks.quality FOLDER [--quick] [--floors FILE]
+Usage: python -m benchmarks.quality FOLDER [--wheel FILE] [--held-out] [--quick] [--floors FILE]
 """
 
 import argparse
 import sys
 import tomllib
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks import novelty, playlists, similarity
-from benchmarks.collection import Collection, for_each_file, load
+from benchmarks.collection import Collection, add_modes, for_each_file, load, modes
+from benchmarks.novelty import five_nearest
 from benchmarks.table import print_table
 from mixcore.evaluation.excerpt import em_mixture
 from mixcore.evaluation.trials import Trial
 from mixcore.likelihood import likelihood_distances
 from mixcore.novelty.reject import RatioRule
-from mixcore.search import Search, smallest
+from mixcore.points import cosine_distances, unit
+from mixcore.search import Search
 from mixcore.tags import Tags
 
 Figures = dict[str, float]
@@ -27,18 +30,21 @@ Figures = dict[str, float]
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--quick", action="store_true", help="fewer trials, and no peers")
+    parser.add_argument("--quick", action="store_true", help="fewer trials, and no slow peers")
     parser.add_argument("--floors", type=Path, help="fail outside the ranges in this TOML file")
+    add_modes(parser)
     options = parser.parse_args()
-    collection = load(options.folder)
-    trials = novelty.make_trials(collection, quick=options.quick)
-    ours = (
-        similarity.measure(collection)
-        | novelty.measure(collection, trials, collection.tags_with_genres)
-        | playlists.measure(collection)
-    )
+    loaded = load(options.folder, wheel=options.wheel, held_out=options.held_out)
+    trials, columns = novelty.make_trials(loaded, quick=options.quick), {}
+    for name, music in modes(loaded).items():
+        columns[name] = similarity.measure(music)
+        columns[name] |= novelty.measure(music, trials, music.tags_with_genres)
+    collection = modes(loaded)["timbre"]
+    columns["timbre"] |= playlists.measure(collection)
     bare = similarity.learned(collection.vectors, Tags.unknown(len(collection.tags)))
-    columns = {"timbre": ours, "no tags": similarity.figures_of(bare, collection)}
+    columns["no tags"] = similarity.figures_of(bare, collection)
+    if options.wheel:
+        columns["musicnn"] = _musicnn(loaded, trials)
     if not options.quick:
         columns["no genres"] = novelty.measure(collection, trials, collection.tags)
         columns |= _others(collection, trials)
@@ -50,15 +56,22 @@ def main() -> None:
         _check(columns, tomllib.loads(options.floors.read_text()))
 
 
+def _musicnn(collection: Collection, trials: novelty.Trials) -> Figures:
+    """The plain cosine distance between the network's embeddings."""
+    matrix = cosine_distances(unit(collection.embeddings), unit(collection.embeddings))
+    return (
+        similarity.figures_of(Search.of_matrix(matrix), collection)
+        | novelty.separation(trials, partial(novelty.peer_scores, matrix))
+        | novelty.albums_caught_by(matrix, trials["narrow"], collection.tags)
+    )
+
+
 def _others(collection: Collection, trials: novelty.Trials) -> dict[str, Figures]:
     from benchmarks import peers
 
     def figures(matrix: np.ndarray, score: Callable[[Trial], np.ndarray]) -> Figures:
         found = similarity.figures_of(Search.of_matrix(matrix), collection)
         return found | novelty.separation(trials, score)
-
-    def five_nearest(distances: np.ndarray) -> np.ndarray:
-        return smallest(distances, 5)[1].mean(axis=1)
 
     def ratios(trial: Trial) -> np.ndarray:
         return RatioRule.fit(Search.of_matrix(paper), trial.train).ratios(trial.queries)
@@ -72,9 +85,7 @@ def _others(collection: Collection, trials: novelty.Trials) -> dict[str, Figures
             peers.musly_distances(musly),
             lambda trial: five_nearest(peers.musly_distances_to(musly, trial.queries, trial.train)),
         ),
-        "bliss": figures(
-            bliss, lambda trial: five_nearest(bliss[np.ix_(trial.queries, trial.train)])
-        ),
+        "bliss": figures(bliss, partial(novelty.peer_scores, bliss)),
         "Flexer": figures(paper, ratios),
     }
 

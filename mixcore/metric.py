@@ -109,11 +109,11 @@ def credible(scores: Floats, artists: Ints) -> Ints:
 
 
 def _principal_axes(rows: Floats) -> Floats:
-    """Orthonormal columns, found on whichever side of the matrix is shorter."""
+    """Orthonormal columns, the strongest last, found on whichever side of the matrix is shorter."""
     if len(rows) >= rows.shape[1]:
         return np.linalg.eigh(rows.T @ rows)[1][:, -_PRINCIPAL_AXES:]
     mixes = np.linalg.eigh(rows @ rows.T)[1][:, -_PRINCIPAL_AXES:]
-    return np.linalg.qr(rows.T @ mixes[:, ::-1])[0]
+    return np.linalg.qr(rows.T @ mixes[:, ::-1])[0][:, ::-1]
 
 
 def _scatter_within(scores: Floats, labels: Ints, max_evidence: int) -> Floats:

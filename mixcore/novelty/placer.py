@@ -32,7 +32,7 @@ _DIGITS = np.array([2_048, 1])
 _UNSEEN = -1
 # The mean of varied tracks lies nearer to everything. This much log score makes up for that, for an
 # album that varies as much as the whole library.
-_VARIETY = 0.35
+_VARIETY = 0.3
 
 # The rows of the tracks to compare with, as float32, and their albums.
 Reference = tuple[Floats, Ints]

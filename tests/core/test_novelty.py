@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from mixcore import Detector, Tags, TooFewTracksError, outside
-from mixcore.novelty.calibration import Albums, Calibration
+from mixcore.novelty.calibration import Calibration
 from mixcore.novelty.verdicts import NEIGHBORS
-from mixcore.tags import group_means
+from mixcore.tags import UNKNOWN, group_means
 from tests.support.vectors import cloud
 
 
@@ -38,7 +38,7 @@ def test_an_album_shares_one_verdict_and_singletons_do_not(library):
     vectors, tags = cloud([0], 1, 6, seed=4)
     album = arriving(library, vectors, tags)
     singletons = arriving(library, vectors, Tags.unknown(6))
-    np.testing.assert_allclose(album.album_score, np.exp(np.log(album.score).mean()))
+    assert len(set(album.album_score)) == 1 < len(set(album.score))
     np.testing.assert_allclose(singletons.album_novelty, album.novelty)
 
 
@@ -60,25 +60,61 @@ def test_accepted_music_makes_its_style_familiar_but_does_not_calibrate(library)
     arrival = cloud([7], 1, 4, seed=2)
     after = arriving((detector, detector.place(vectors), tags), *arrival)
     assert after.album_score[0] < 0.7 * arriving(library, *arrival).album_score[0]
-    assert detector.calibration.mean_score < Detector.fit(vectors, tags).calibration.mean_score
+    highest = [
+        one.calibration.track_quantiles[-1] for one in (detector, Detector.fit(vectors, tags))
+    ]
+    assert highest[0] < highest[1]
 
 
-@pytest.mark.parametrize("size", [1, 4, 15])
-def test_false_alarms_are_as_set_whatever_the_albums_size(size):
+@pytest.mark.parametrize("size", [1, 10])
+def test_false_alarms_are_as_set_for_tracks_and_for_albums(size):
     rng = np.random.default_rng(size)
 
-    def scored(members):
-        noise = 0.5 * rng.normal(size=len(members))
-        scores, sizes = (
-            0.3 * rng.normal(size=members[-1] + 1)[members] + noise,
-            np.bincount(members),
-        )
-        variety = 0.5**2 / (0.3**2 + 0.5**2) * (1 - 1 / sizes)
-        return scores, members, Albums(group_means(scores, members), sizes, variety)
+    def log_scores(albums):
+        return 0.3 * rng.normal(size=albums[-1] + 1)[albums] + 0.5 * rng.normal(size=len(albums))
 
-    calibration = Calibration.fit(*scored(np.repeat(np.arange(2000), rng.integers(1, 9, 2000))))
-    flagged = outside(calibration.novelty(scored(np.repeat(np.arange(5000), size))[2]), 0.05)
+    albums = np.repeat(np.arange(3000), 10)
+    scores = log_scores(albums)
+    calibration = Calibration.fit(scores, albums, group_means(scores, albums))
+    levels = log_scores(np.repeat(np.arange(5000), size)).reshape(-1, size).mean(axis=1)
+    flagged = outside(calibration.novelty(levels, np.full(5000, size)), 0.05)
     assert flagged.mean() == pytest.approx(0.05, abs=0.015)
+
+
+def mean_novelty(vectors, tags):
+    """Of new artists' tracks in the known styles. One half means a true calibration."""
+    detector = Detector.fit(vectors, tags)
+    library = detector, detector.place(vectors), tags
+    return arriving(library, *cloud([0, 1, 2], 40, 2, seed=2, artist_gap=0.8)).novelty.mean()
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_compilations_keep_the_calibration_true_with_or_without_artists(named):
+    vectors, tags = cloud([0, 1, 2], 20, 4, artist_gap=0.8)
+    albums = np.random.default_rng(0).permutation(len(tags)) // 10 + 1
+    mixed = Tags(tags.artist if named else np.full(len(tags), UNKNOWN), albums, tags.genre)
+    assert mean_novelty(vectors, mixed) == pytest.approx(mean_novelty(vectors, tags), abs=0.08)
+
+
+@pytest.mark.parametrize("noise", [0, 0.1])
+def test_untagged_copies_change_no_verdict_and_share_their_originals(library, noise):
+    vectors, tags = cloud([0, 1, 2], 20, 4)
+    copies = vectors + noise * np.random.default_rng(0).normal(size=vectors.shape).astype("f")
+    vectors = np.vstack([vectors, copies])
+    doubled = Tags(*(np.append(labels, np.zeros_like(labels)) for labels in vars(tags).values()))
+    detector = Detector.fit(vectors, doubled)
+    rows = detector.place(vectors)
+    expected = library[0].judge(*library[1:], *library[1:]).novelty
+    for novelty in np.split(detector.judge(rows, doubled, rows, doubled).novelty, 2):
+        assert np.abs(novelty - expected).mean() < 0.08
+    arrival = cloud([0, 1, 2], 20, 2, seed=2)
+    found = arriving((detector, rows, doubled), *arrival).novelty
+    assert np.abs(found - arriving(library, *arrival).novelty).mean() < 0.05
+
+
+def test_neighbours_are_close_enough_to_name_only_for_familiar_music(library):
+    assert arriving(library, *cloud([1], 20, 2, seed=3)).close.any(axis=1).mean() > 0.6
+    assert not arriving(library, *cloud([7], 20, 2, seed=3)).close.any()
 
 
 def test_a_saved_detector_gives_the_same_verdicts(library):

@@ -62,6 +62,14 @@ def test_useless_artist_tags_do_no_harm(names):
     assert precision(Space.fit(vectors, given).place(vectors, given), tags) > 0.95
 
 
+def test_a_placeholder_in_any_language_does_not_overrule_the_sound():
+    vectors, tags = cloud([0, 1, 2, 3], 50, 1)
+    unrelated, unnamed = np.arange(0, 200, 25), Space.fit(vectors, tags).place(vectors)
+    tags.artist[unrelated] = label("Unbekannter Künstler")
+    named = Space.fit(vectors, tags).place(vectors)
+    np.testing.assert_allclose(distances(named, named), distances(unnamed, unnamed), atol=0.05)
+
+
 def test_genre_tags_do_not_change_the_distance():
     vectors, tags = cloud([0, 1], 5, 4)
     spaces = [Space.fit(vectors, given) for given in (tags, replace(tags, genre=tags.artist))]
@@ -105,6 +113,25 @@ def test_nearest_agrees_with_sorting_all_distances(monkeypatch):
     rows, found = nearest(points, points, 7)
     np.testing.assert_allclose(found, np.take_along_axis(expected, rows, axis=1), atol=1e-5)
     np.testing.assert_allclose(found, np.sort(expected)[:, :7], atol=1e-5)
+
+
+@pytest.mark.parametrize("width", [1, 7, 700, 2_565])
+@pytest.mark.parametrize("k", [0, 1, 10])
+def test_the_smallest_of_long_rows_with_ties_and_gaps_are_those_of_sorting(width, k):
+    values = np.random.default_rng(width).integers(0, width, (30, width)).astype(np.float32)
+    values[0], values[1, :-1] = np.inf, np.inf
+    columns, found = search.smallest(values, k)
+    np.testing.assert_array_equal(found, np.sort(values)[:, :k])
+    np.testing.assert_array_equal(found, np.take_along_axis(values, columns, axis=1))
+    assert all(len(set(row)) == len(row) for row in columns)
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_a_sample_changes_little_when_the_library_does(named):
+    albums = np.random.default_rng(0).integers(1, 2_000, 21_000)
+    tags = Tags(named * (albums // 3 + 1), albums, albums)
+    before, after = spread_sample(tags[:20_000], 3_000), spread_sample(tags, 3_000)
+    assert np.isin(after, before).mean() > 0.92
 
 
 def test_a_sample_gives_small_artists_their_turn():

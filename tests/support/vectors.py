@@ -9,7 +9,9 @@ from mixcore.tags import Tags
 WIDTH = len(WEIGHTS)
 
 
-def cloud(styles, artists_each, tracks_each, *, seed=0, style_gap=0.3, mastering=0.0):
+def cloud(
+    styles, artists_each, tracks_each, *, seed=0, style_gap=0.3, artist_gap=0.3, mastering=0.0
+):
     """Vectors and their tags, with one album an artist and the style as the genre.
 
     Styles and artists are the same for every seed. `mastering` scales a few strong directions
@@ -21,7 +23,8 @@ def cloud(styles, artists_each, tracks_each, *, seed=0, style_gap=0.3, mastering
     centres[:, ESTIMATED.start :] *= 3
     style = np.repeat(styles, artists_each * tracks_each)
     artist = np.arange(len(style)) // tracks_each
-    vectors = style_gap * centres[style] + 0.3 * rng.normal(size=(artist[-1] + 1, WIDTH))[artist]
+    vectors = style_gap * centres[style]
+    vectors += artist_gap * rng.normal(size=(artist[-1] + 1, WIDTH))[artist]
     vectors += rng.normal(size=vectors.shape)
     vectors += mastering * rng.normal(size=(len(style), len(colours))) @ colours
     names = artist + 1 + 10_000 * seed

@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 import sys
@@ -28,6 +29,12 @@ def test_the_demo_flags_the_foreign_album_and_plays_one_style(beet):
     assert any("flagged Ambient" in line for line in output_of("import new", text))
     [flagged] = output_of("novel", text)
     assert "Ambient 8.1" in flagged
+    [suggestion] = output_of("timbre-genres", text)
+    assert suggestion.endswith("Techno 1.3  [Techno]")
+    assert len(output_of("duplicates", text)) == 8
+    energies = re.findall(r"^energy ([\d.]+), ", text, re.MULTILINE)
+    assert len(energies) == 5
+    assert energies[0] <= energies[-1]
     for command, count in ("similar", 5), ("simplaylist", 10):
         tracks = [line for line in output_of(command, text) if line.count(" - ") == 2]
         assert len(tracks) == count

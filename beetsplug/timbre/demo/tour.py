@@ -9,9 +9,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import yaml
+from mediafile import MediaFile
 
 from beetsplug.timbre.console import Console
 from beetsplug.timbre.demo.music import (
+    ALBUMS_PER_ARTIST,
     ARTISTS_PER_STYLE,
     FOREIGN_STYLE,
     KNOWN_STYLES,
@@ -39,7 +41,7 @@ class Beet:
     def __init__(self, home: Path, ignored_names: Iterable[str] = ()) -> None:
         self.home = home
         config = {
-            "plugins": ["timbre"],
+            "plugins": ["timbre", "duplicates"],
             "directory": str(home / "library"),
             "create_backup_before_migrations": False,
             "ignore": [".*", *map(glob.escape, ignored_names)],
@@ -87,6 +89,9 @@ def tour(home: Path, folder: Path | None) -> None:
     beet.show("similar", "-n", "5", f"id:{seed}")
     _say("A playlist that starts from it, without tracks that do not fit.")
     beet.show("simplaylist", "-n", "10", f"id:{seed}")
+    _say("Every track has a tempo and an energy, so a list can rise from calm to intense.")
+    details = "energy $timbre_energy, %ifdef{timbre_bpm,$timbre_bpm bpm,no beat}: $artist - $title"
+    beet.show("simplaylist", "-n", "5", "--order", "rising", "-f", details, f"id:{seed}")
     _say("That library is gone now. For your own, add timbre to `plugins` and run `beet timbre`.")
 
 
@@ -102,6 +107,17 @@ def _from_synthetic_music(home: Path) -> tuple[Beet, str]:
     beet.show("import", "new")
     _say("What was flagged waits in the inbox, with its novelty and the reason.")
     beet.show("novel", "-a")
+
+    _say("Two more arrive: one without a genre, and a copy of an album under other names.")
+    write_album(home / "more", KNOWN_STYLES[1], 1, ALBUMS_PER_ARTIST + 1, genres=[])
+    for file in write_album(home / "more", KNOWN_STYLES[2]).iterdir():
+        copy = MediaFile(file)
+        copy.update({"artist": "Unknown Artist", "album": "Old Rips", "title": file.stem})
+        copy.save()
+    beet.show("import", "more")
+    _say("Which of your genres does the first sound like, and which tracks do you have twice?")
+    beet.show("timbre-genres", "-a")
+    beet.show("duplicates", "-F", "-k", "timbre_recording")
     return beet, seed
 
 

@@ -54,9 +54,10 @@ def match(lib, tmp_path):
         pytest.param({}, {"seconds": 200}, id="another estimate of the duration"),
         pytest.param(
             {"album": ""},
-            {"album": "[Unknown Album]", "path": "Björk/Post/01 Army.mp3", "size": 7},
+            {"album": "[Unknown Album]", "path": "Björk/x/Army of Me.mp3", "size": 7},
             id="converted single",
         ),
+        pytest.param({}, {"album": "", "path": "Post/01 Army.mp3", "size": 7}, id="converted"),
         pytest.param(
             {"recording": "abc"},
             {"recording": "ABC", "path": "", "title": "アーミー", "size": 7},

@@ -7,8 +7,8 @@ from beets.library import Library
 from beets.ui import Subcommand, UserError
 
 from beetsplug.timbre import settings
-from beetsplug.timbre.commands.common import add_examples
-from beetsplug.timbre.console import Console, note
+from beetsplug.timbre.commands.common import add_examples, open_service
+from beetsplug.timbre.console import note
 
 
 def command() -> Subcommand:
@@ -25,13 +25,13 @@ def command() -> Subcommand:
 
 def _run(lib: Library, options: Values, arguments: list[str]) -> None:
     from beetsplug.timbre.server import serve
-    from beetsplug.timbre.service import Service
 
     if arguments:
         raise UserError("timbre-serve takes no query; the setting timbre.exclude keeps music out")
-    chosen = settings.load()
+    chosen = settings.value_of("serve")
     if options.port is not None:
         if not 0 <= options.port <= settings.MAX_PORT:
             raise UserError(f"--port must be from 0 to {settings.MAX_PORT}")
-        chosen = replace(chosen, serve=replace(chosen.serve, port=options.port))
-    serve(Service(lib, chosen, Console(), long_running=True), note)
+        chosen = replace(chosen, port=options.port)
+    with open_service(lib, long_running=True, serve=chosen) as service:
+        serve(service, note)

@@ -62,6 +62,7 @@ _LATER_RULES = (
     *(_Rule([path, "title"], ["artist"]) for path in _PATHS[:0:-1]),
     _Rule(["recording", "album", "position"]),
     _Rule(["recording"]),
+    _Rule(["title", "artist"], ["album", "position"]),
 )
 
 

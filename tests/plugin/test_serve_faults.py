@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 
@@ -97,7 +98,7 @@ def test_a_silent_or_dripping_upstream_gives_an_error(serving, stand_in, seed, m
     monkeypatch.setattr(upstream, "SILENCE_SECONDS", 1)
     monkeypatch.setattr(upstream, "CALL_SECONDS", 1)
     monkeypatch.setattr(routes, "DEADLINE_SECONDS", 0.5)
-    stand_in.faults = {"stream": silence, "getSong": drip, "search3": drip}
+    stand_in.faults = {"stream": silence, "getSong": drip, "ping": drip}
     with serving(stand_in.address) as served:
         for call in "stream", "getSimilarSongs":
             assert "did not answer in time" in message_of(served.call(call, id=seed))
@@ -135,42 +136,47 @@ def test_a_stream_arrives_as_it_is_sent_and_a_break_shows(serving, stand_in):
             next(chunks)
 
 
-@pytest.mark.parametrize(
-    ("page", "logged"),
-    [
-        pytest.param(lambda songs, at: songs[at : at + 30], ALL_MATCHED, id="short pages"),
-        pytest.param(
-            lambda songs, at: songs[at : at + 1][0] if at < 224 else [], ALL_MATCHED, id="bare"
-        ),
-        pytest.param(lambda songs, at: songs, ALL_MATCHED, id="all on every page"),
-        pytest.param(lambda songs, at: songs[:20], ALL_MATCHED, id="always the first page"),
-        pytest.param(lambda songs, at: [], ALL_MATCHED, id="no empty search"),
-        pytest.param(lambda songs, at: None if at else songs[:20], ALL_MATCHED, id="fails halfway"),
-        pytest.param(
-            lambda songs, at: [{"id": at + n, "size": "big", "title": 5} for n in range(500)],
-            "lists more than 1,000",
-            id="endless",
-        ),
-    ],
-)
-def test_odd_paging(serving, stand_in, monkeypatch, page, logged):
+def test_a_paused_player_keeps_its_stream(serving, stand_in, monkeypatch):
+    async def stream(request, parameters):
+        return web.Response(body=bytes(50 * 2**20))
+
+    monkeypatch.setattr(upstream, "SILENCE_SECONDS", 1)
+    stand_in.faults["stream"] = stream
+    with serving(stand_in.address) as served, served.send("/rest/stream", stream=True) as response:
+        time.sleep(1.5)
+        assert len(response.content) == 50 * 2**20
+
+
+ODD_PAGES = {
+    "short pages": lambda songs, at: songs[at : at + 30],
+    "one at a time, bare": lambda songs, at: songs[at] if at < len(songs) else [],
+    "all on every page": lambda songs, at: songs,
+    "always the first page": lambda songs, at: songs[:20],
+    "no empty search": lambda songs, at: [],
+    "a failure halfway": lambda songs, at: None if at else songs[:20],
+    "endless rubbish": lambda songs, at: [{"id": at + n, "size": "big"} for n in range(500)],
+}
+
+
+@pytest.mark.parametrize("page", ODD_PAGES.values(), ids=ODD_PAGES)
+def test_all_songs_are_found_despite_odd_paging(serving, stand_in, monkeypatch, page):
     async def search(request, parameters):
         songs = page(list(stand_in.songs.values()), int(parameters["songOffset"]))
-        return failed(0) if songs is None else ok(searchResult3={"song": songs})
+        return failed(10) if songs is None else ok(searchResult3={"song": songs})
 
     monkeypatch.setattr(listing, "_MAX_SONGS", 1_000)
     stand_in.faults["search3"] = search
     with serving(stand_in.address) as served:
-        assert logged in served.logged("atch")
+        assert served.logged("atch") == ALL_MATCHED
 
 
 def test_a_listing_that_fails_gives_an_error(serving, stand_in, seed):
-    async def refuse(request, parameters):
-        return failed(0)
+    async def same_page(request, parameters):
+        return ok(searchResult3={"song": [{"id": "1"}]}, albumList2={"album": [{"id": "1"}]})
 
-    stand_in.faults = {"search3": refuse, "getAlbumList2": refuse}
+    stand_in.faults = {"search3": same_page, "getAlbumList2": same_page}
     with serving(stand_in.address) as served:
-        assert "does not list" in message_of(served.call("getSimilarSongs", id=seed))
+        assert "on every page" in message_of(served.call("getSimilarSongs", id=seed))
 
 
 def test_an_upstream_that_leads_back_is_no_loop(serving):

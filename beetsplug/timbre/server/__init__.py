@@ -6,6 +6,7 @@ routes -> subsonic, audiomuse (the calls) -> finder -> the service; or routes ->
 import asyncio
 import logging
 import signal
+import sys
 from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
 
@@ -22,6 +23,9 @@ from beetsplug.timbre.settings import ServeSettings
 _POLL_SECONDS = 2
 _IDLE_LIFETIME_SECONDS = 3_600  # Of a listing, while no calls come in.
 _SHUTDOWN_SECONDS = 0.2
+# While another thread computes, each use of a socket waits this long for Python's lock. A mix
+# makes hundreds, and the default is 5 ms.
+_SWITCH_SECONDS = 0.0005
 _MAX_URL_BYTES = 2**16  # Apps save the play queue by GET, with an id for each song.
 
 
@@ -30,6 +34,7 @@ def serve(service: Service, tell: Callable[[str], None]) -> None:
     _check(service.settings.serve)
     service.excluded()
     service.index.space()
+    sys.setswitchinterval(_SWITCH_SECONDS)
     with suppress(KeyboardInterrupt, asyncio.CancelledError):
         asyncio.run(_run_until_signal(service, tell))
 

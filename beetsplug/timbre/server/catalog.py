@@ -17,6 +17,7 @@ from beetsplug.timbre.server.upstream import LoginError, Upstream
 from beetsplug.timbre.service import Service
 from beetsplug.timbre.service.song_matching import NO_TRACK, match_songs
 from mixcore.arrays import Ints
+from mixcore.errors import MixcoreError
 
 # Listing and matching each rest this many times as long as they last took.
 _REST = 3
@@ -45,6 +46,7 @@ class Catalog:
     """A listing, and the id of each song's track at one `version` of the library."""
 
     def __init__(self, service: Service, listing: Listing) -> None:
+        service.refresh()
         self.version, tracks = service.store.version(), service.index.tracks()
         self.listing, self.track_ids = listing, match_songs(service, listing.keys)
         self._checksums = self._checksums_in(tracks)
@@ -136,7 +138,7 @@ class Follower:
         assert self._listing is not None
         try:
             catalog = await self._catalogs.match(self._listing)
-        except UserError as error:
+        except (UserError, MixcoreError) as error:
             return self._fail(SubsonicError(str(error)))
         if self.error or not self.catalog or catalog.summary != self.catalog.summary:
             self._catalogs.tell(catalog.summary)
@@ -167,10 +169,11 @@ class Catalogs:
         self._matcher = ThreadPoolExecutor(1)
 
     def owner_for(self, caller: Credentials) -> Credentials:
-        """Whose catalog serves a caller whom the upstream has accepted."""
-        if self.account and caller.identity not in self._followers.keys() - {self.account.identity}:
-            return self.account
-        return caller
+        """Whose catalog serves this caller."""
+        if self.account is None:
+            return caller
+        has_own = caller.identity != self.account.identity and caller.identity in self._followers
+        return caller if has_own else self.account
 
     def of(self, owner: Credentials) -> Follower:
         follower = self._followers.pop(owner.identity, None) or Follower(self)

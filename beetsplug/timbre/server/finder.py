@@ -19,6 +19,7 @@ from beetsplug.timbre.service import Service
 from beetsplug.timbre.service.playlist import Request, build
 from beetsplug.timbre.service.similar import similar_artists
 from mixcore.arrays import Ints
+from mixcore.errors import MixcoreError
 from mixcore.playlist.rules import Length
 from mixcore.points import similarity
 
@@ -222,7 +223,7 @@ class Finder:
             return await asyncio.get_running_loop().run_in_executor(self._workers, work, *arguments)
         except NoMusicError:
             raise UnknownMusicError from None
-        except UserError as error:
+        except (UserError, MixcoreError) as error:
             raise SubsonicError(str(error)) from None
 
 

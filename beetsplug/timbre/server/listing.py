@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from beetsplug.timbre.index.catalog import MAX_TRACKS
-from beetsplug.timbre.server.protocol import Credentials, Json, objects
+from beetsplug.timbre.server.protocol import Credentials, Json, SubsonicError, objects
 from beetsplug.timbre.server.upstream import Upstream, UpstreamError
 from beetsplug.timbre.service.song_matching import Song, keys_of
 from mixcore.arrays import Ints
@@ -19,10 +19,6 @@ _MAX_ID_BYTES = 256
 _REPEATED_PAGES = 3
 _GROUPS = "artistId", "albumId", "parent"
 _DETAILS = np.dtype([(name, np.int64) for name in ("digest", *_GROUPS)])
-
-
-class _PagingError(UpstreamError):
-    """This way of listing the songs does not work on the server."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +53,7 @@ async def list_songs(upstream: Upstream, credentials: Credentials) -> Listing:
         raise UpstreamError("does not answer a ping; check timbre.serve.upstream")
     try:
         parts = [_arrays(page) async for page in _by_search(upstream, credentials)]
-    except _PagingError:
+    except SubsonicError:
         parts = []
     # Airsonic finds nothing for an empty search. Asking for each album is slower, but works there.
     parts = parts or [_arrays(page) async for page in _by_album(upstream, credentials)]
@@ -101,10 +97,10 @@ async def _pages(page: Callable[[int], Awaitable[list[Json] | None]]) -> AsyncIt
         if offset > _MAX_SONGS:
             raise UpstreamError(f"lists more than {_MAX_SONGS:,} songs")
         if repeats == _REPEATED_PAGES:
-            raise _PagingError("sends the same songs on every page")
+            raise UpstreamError("sends the same songs on every page")
         yield new
     if found is None:
-        raise _PagingError("does not list its songs")
+        raise UpstreamError("does not list its songs")
 
 
 def _arrays(entries: list[Json]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

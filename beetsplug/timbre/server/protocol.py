@@ -5,8 +5,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 from typing import Any, Self
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, urlencode
 from xml.etree import ElementTree
 
 from aiohttp import web
@@ -28,7 +29,7 @@ _CREDENTIALS = *_IDENTITY, "p", "t", "s", "v", "c"
 class Code(IntEnum):
     GENERIC = 0
     MISSING_PARAMETER = 10
-    NOT_FOUND = 70
+    WRONG_LOGIN = 40
 
 
 class SubsonicError(Exception):
@@ -61,6 +62,10 @@ class Credentials:
     def of_caller(cls, request: web.Request, parameters: Mapping[str, str]) -> Self:
         shown = tuple((name, parameters[name]) for name in _CREDENTIALS if name in parameters)
         return cls(shown, request.headers.get("Authorization"), request.method == "POST")
+
+    @cached_property
+    def form(self) -> str:
+        return urlencode(self.parameters)
 
     @property
     def identity(self) -> tuple[str | None, ...]:

@@ -22,7 +22,7 @@ DEADLINE_SECONDS = 20
 
 # No part starts with a dot or holds an escape, so no path leads out of /rest/.
 _PART = "[A-Za-z0-9_][A-Za-z0-9_.-]*"
-_WORKERS = 1
+_WORKERS = 2  # So that one long list does not hold up all the others.
 
 
 class Routes:

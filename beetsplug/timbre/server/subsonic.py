@@ -4,8 +4,8 @@ from collections.abc import Awaitable, Callable, Mapping
 from importlib.metadata import version
 
 from beetsplug.timbre.server.finder import Finder, Kind, Match
-from beetsplug.timbre.server.protocol import Code, Credentials, Json, count_of, required
-from beetsplug.timbre.server.upstream import LoginError, Upstream
+from beetsplug.timbre.server.protocol import Credentials, Json, count_of, required
+from beetsplug.timbre.server.upstream import Upstream
 
 _EXTENSION = {"name": "sonicSimilarity", "versions": [1]}
 # OpenSubsonic demands these of an answer. The upstream's own values take their place.
@@ -45,13 +45,8 @@ CALLS: dict[str, Callable[[Finder, Mapping[str, str]], Awaitable[Json]]] = {
 
 async def extensions(upstream: Upstream, caller: Credentials) -> Json:
     """The upstream's extensions and ours. By the specification, the call needs no login."""
-    try:
-        content = await upstream.call(caller, "getOpenSubsonicExtensions")
-        content = content or await upstream.call(caller, "ping") or {}
-    except LoginError as error:
-        if error.code != Code.MISSING_PARAMETER or any(caller.identity):
-            raise
-        content = {}
+    content = await upstream.call(caller, "getOpenSubsonicExtensions")
+    content = content or await upstream.call(caller, "ping") or {}
     listed = content.get("openSubsonicExtensions") or []
     others = [one for one in listed if one.get("name") != _EXTENSION["name"]]
     return content | {"openSubsonicExtensions": [*others, _EXTENSION]}

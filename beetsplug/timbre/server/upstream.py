@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager
+from http import HTTPStatus
 from typing import Any
 from urllib.parse import urlencode
 
@@ -18,11 +19,11 @@ CALL_SECONDS = 60
 # Marks our requests, so that one which a reverse proxy sends back to us is recognised.
 VIA = "1.1 beets-timbre"
 
-_CALLS_AT_ONCE = 16
+_CALLS_AT_ONCE = 8
 _POSTED = {"Content-Type": FORM}
 _MAX_ANSWER_BYTES = 16 * 2**20
-_LOGIN_CODES = {10, 20, 30, 40, 41, 42, 43, 44}
-_LOGIN_STATUSES = {401: 40, 403: 50}
+_LOGIN_CODES = {20, 30, 40, 41, 42, 43, 44}
+_KEEP_ALIVE_SECONDS = 1  # Shorter than servers', so that they close no connection as it is reused.
 _REDIRECTS = range(300, 400)
 
 
@@ -39,10 +40,11 @@ class LoginError(SubsonicError):
 
 class Upstream:
     def __init__(self, address: str) -> None:
-        self._base = URL(address.rstrip("/").removesuffix("/rest")) / "rest"
+        self._base = str(URL(address.rstrip("/").removesuffix("/rest")) / "rest")
         self._calls = asyncio.Semaphore(_CALLS_AT_ONCE)
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0),  # A stream holds its connection for minutes.
+            # There is no limit, since a stream holds its connection for minutes.
+            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=_KEEP_ALIVE_SECONDS),
             cookie_jar=aiohttp.DummyCookieJar(),  # One caller's session must not serve the next.
             timeout=aiohttp.ClientTimeout(connect=SILENCE_SECONDS, sock_read=SILENCE_SECONDS),
             auto_decompress=False,
@@ -70,7 +72,7 @@ class Upstream:
 
         Raises LoginError or UpstreamError.
         """
-        form = urlencode([*credentials.parameters, ("f", "json"), *parameters.items()])
+        form = f"{credentials.form}&f=json&{urlencode(parameters)}"
         headers = {"Authorization": credentials.authorization} if credentials.authorization else {}
         if credentials.by_post:
             sending = self.send("POST", f"{name}.view", "", headers | _POSTED, form.encode())
@@ -98,15 +100,15 @@ def _content(status: int, body: bytearray) -> Json | None:
             return content
         code, message = int(content["error"]["code"]), str(content["error"].get("message", ""))
     except (ValueError, LookupError, TypeError):
-        if status in _LOGIN_STATUSES:
-            raise LoginError("the login was refused", _LOGIN_STATUSES[status]) from None
-        if status == 404:
+        if status == HTTPStatus.UNAUTHORIZED:
+            raise LoginError("the login was refused", Code.WRONG_LOGIN) from None
+        if status in (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND):
             return None
         what = "a redirect, which is not followed" if status in _REDIRECTS else "no Subsonic answer"
         raise UpstreamError(f"sent {what} (HTTP {status})") from None
     if code in _LOGIN_CODES:
         raise LoginError(message, code)
-    if code == Code.GENERIC and status >= 500:
+    if code == Code.GENERIC and status >= HTTPStatus.INTERNAL_SERVER_ERROR:
         raise UpstreamError(f"has failed (HTTP {status})")
     return None
 

@@ -30,8 +30,9 @@ TRACKS = 50
 CLIENTS = 8
 PAUSE_SECONDS = 1  # On average, between a client's requests, where it pauses at all.
 REFIT_LIMIT_SECONDS = 600
-# The index is fitted again once a tenth of the tracks have another genre.
-RETAGGING = "UPDATE items SET genres = 'Other' WHERE album_id % 8 = 0"
+# A new artist for this share of the tracks makes the index learn its distance again.
+RETAGGED = 0.03
+RETAGGING = "UPDATE items SET artist = artist || ' II' WHERE id <= ?"
 SMALL_WRITE = "UPDATE items SET comments = 'heard' WHERE id = 1"
 
 
@@ -86,11 +87,12 @@ class Load:
 
 def measure(beet: Beet, upstream: str, requests: int, refit: bool) -> None:
     songs = [entry["id"] for entry in entries_of(beet)]
+    retagged = round(RETAGGED * len(songs))
     beet("similar", "id:1")
     start = time.perf_counter()
     with timbre_serve(beet, upstream) as served:
         print(served.logged("Matched").strip(), f"Ready in {time.perf_counter() - start:.1f} s.\n")
-        load = Load(served, songs)
+        load = Load(served, songs[retagged:])
         load.run(CLIENTS, lambda done: done < 50)
         columns = {
             "1 client": load.run(1, lambda done: done < 200),
@@ -102,10 +104,11 @@ def measure(beet: Beet, upstream: str, requests: int, refit: bool) -> None:
         if refit:
             [points] = beet.home.glob("*.timbre-cache/points.npz")
             written, limit = points.stat().st_mtime_ns, time.monotonic() + REFIT_LIMIT_SECONDS
-            beet.sql(RETAGGING)
+            beet.sql(RETAGGING, retagged)
             columns["1, during a refit"] = load.run(
                 1, lambda _: points.stat().st_mtime_ns == written and time.monotonic() < limit, 0.1
             )
+            assert points.stat().st_mtime_ns != written, "there was no refit"
     print_table(columns)
 
 

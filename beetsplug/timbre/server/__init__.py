@@ -13,7 +13,7 @@ from contextlib import AsyncExitStack, suppress
 from aiohttp import web
 from beets.ui import UserError
 
-from beetsplug.timbre.server.catalog import Catalogs
+from beetsplug.timbre.server.pairing import Pairings
 from beetsplug.timbre.server.protocol import Credentials
 from beetsplug.timbre.server.routes import Routes
 from beetsplug.timbre.server.upstream import LoginError, Upstream, cause_of
@@ -56,12 +56,12 @@ async def run(service: Service, tell: Callable[[str], None]) -> None:
     async with AsyncExitStack() as stack:
         upstream = Upstream(settings.upstream)
         stack.push_async_callback(upstream.close)
-        catalogs = Catalogs(service, upstream, account, tell)
-        runner = _runner(Routes(service, catalogs, tell).application())
+        pairings = Pairings(service, upstream, account, tell)
+        runner = _runner(Routes(service, pairings, tell).application())
         await runner.setup()
         stack.push_async_callback(runner.cleanup)
         tell(f"Listening on {await _listen(runner, settings)}, in front of {settings.upstream}")
-        await (_follow(service, catalogs, account) if account else asyncio.Event().wait())
+        await (_follow(service, pairings, account) if account else asyncio.Event().wait())
 
 
 def _check(settings: ServeSettings) -> None:
@@ -95,14 +95,14 @@ async def _listen(runner: web.AppRunner, settings: ServeSettings) -> str:
     return f"http://{f'[{host}]' if ':' in host else host}:{port}"
 
 
-async def _follow(service: Service, catalogs: Catalogs, account: Credentials) -> None:
-    """Keep the account's catalog up to date, so that a call seldom has to wait for it."""
-    follower = catalogs.of(account)
+async def _follow(service: Service, pairings: Pairings, account: Credentials) -> None:
+    """Keep the account's pairing up to date, so that a call seldom has to wait for it."""
+    follower = pairings.of(account)
     while True:
         with suppress(UserError):  # A locked library is asked again.
             version = await asyncio.to_thread(service.store.version)
             follower.update(account, version, _IDLE_LIFETIME_SECONDS)
         await follower.settle(None)
-        if isinstance(follower.error, LoginError) and not follower.catalog:
+        if isinstance(follower.error, LoginError) and not follower.pairing:
             raise UserError("the Subsonic server refuses timbre.serve.user or its password")
         await asyncio.sleep(_POLL_SECONDS)

@@ -11,8 +11,8 @@ import numpy as np
 from beets.ui import UserError
 
 from beetsplug.timbre.index import NoMusicError
-from beetsplug.timbre.server.catalog import Catalog, Catalogs, Playable
 from beetsplug.timbre.server.listing import Listing
+from beetsplug.timbre.server.pairing import Pairing, Pairings, Playable
 from beetsplug.timbre.server.protocol import Credentials, Json, SubsonicError, objects
 from beetsplug.timbre.server.upstream import LoginError
 from beetsplug.timbre.service import Service
@@ -23,7 +23,7 @@ from mixcore.errors import MixcoreError
 from mixcore.playlist.rules import Length
 from mixcore.points import similarity
 
-# How long a call waits for a new catalog, if the one at hand will not do.
+# How long a call waits for a new pairing, if the one at hand will not do.
 _PATIENCE_SECONDS = 5
 _TRIES = 3
 _ENVELOPE = "version", "type", "serverVersion", "openSubsonic"
@@ -64,11 +64,11 @@ class Finder:
     """
 
     def __init__(
-        self, service: Service, workers: Executor, catalogs: Catalogs, caller: Credentials
+        self, service: Service, workers: Executor, pairings: Pairings, caller: Credentials
     ) -> None:
         self.envelope: Json = {}  # What the upstream says of itself.
-        self._service, self._workers, self._catalogs = service, workers, catalogs
-        self._caller, self._owner = caller, catalogs.owner_for(caller)
+        self._service, self._workers, self._pairings = service, workers, pairings
+        self._caller, self._owner = caller, pairings.owner_for(caller)
         self._entries: dict[str, Json | None] = {}
 
     async def seeds(self, id_: str, kinds: Sequence[Kind] = (Kind.SONG,)) -> Seeds:
@@ -78,22 +78,22 @@ class Finder:
                 break
         else:
             raise UnknownMusicError
-        follower = self._catalogs.of(self._owner)
+        follower = self._pairings.of(self._owner)
 
-        def look_up(catalog: Catalog | None) -> tuple[object, int, list[int]]:
+        def look_up(pairing: Pairing | None) -> tuple[object, int, list[int]]:
             version = self._service.store.version()
-            if not catalog:
+            if not pairing:
                 return version, 0, []
-            songs = _songs_in(catalog.listing, kind, found)
-            return version, len(songs), self._playable(catalog).among(catalog.track_ids[songs])
+            songs = _songs_in(pairing.listing, kind, found)
+            return version, len(songs), self._playable(pairing).among(pairing.track_ids[songs])
 
-        version, listed, ids = await self._run(look_up, self._catalog())
+        version, listed, ids = await self._run(look_up, self._pairing())
         follower.update(self._owner, version)
         if not ids:
             if not listed:
                 follower.relist(self._owner)
             await follower.settle(_PATIENCE_SECONDS)
-            _, listed, ids = await self._run(look_up, self._catalog())
+            _, listed, ids = await self._run(look_up, self._pairing())
         if not listed and follower.error:
             cause = "the login was refused" if isinstance(follower.error, LoginError) else None
             raise SubsonicError(f"cannot match the songs: {cause or follower.error}")
@@ -149,14 +149,14 @@ class Finder:
         """By track id. If the upstream does not confirm a song, the tracks are picked again."""
         barred: list[int] = []
         for _ in range(_TRIES):
-            if not (catalog := self._catalog()):
+            if not (pairing := self._pairing()):
                 raise UnknownMusicError
-            picks = await self._run(self._pick, pick, catalog, barred)
-            names = [catalog.listing.id_at(song) for _, song, _ in picks]
+            picks = await self._run(self._pick, pick, pairing, barred)
+            names = [pairing.listing.id_at(song) for _, song, _ in picks]
             await self._fetch(names)
             found, lost = {}, []
             for (id_, song, alike), name in zip(picks, names, strict=True):
-                if (entry := self._entries[name]) and catalog.listing.row_of(entry) == song:
+                if (entry := self._entries[name]) and pairing.listing.row_of(entry) == song:
                     found[id_] = Match(entry, alike)
                 else:
                     barred.append(id_)
@@ -167,10 +167,10 @@ class Finder:
         return found
 
     def _pick(
-        self, pick: Picker, catalog: Catalog, barred: list[int]
+        self, pick: Picker, pairing: Pairing, barred: list[int]
     ) -> list[tuple[int, int, float]]:
         """The id, the song and the similarity of each track."""
-        playable = self._playable(catalog)
+        playable = self._playable(pairing)
         picks = dict(pick(np.setdiff1d(playable.ids, barred, True) if barred else playable.ids))
         alike = similarity(np.array([*picks.values()])).round(5).tolist()
         found = zip(picks, playable.songs_of([*picks]), alike, strict=True)
@@ -185,7 +185,7 @@ class Finder:
         )
         if is_hidden:
             self._owner = self._caller
-        follower = self._catalogs.of(self._owner)
+        follower = self._pairings.of(self._owner)
         follower.relist(self._owner)
         if is_hidden:
             await follower.settle(_PATIENCE_SECONDS)
@@ -203,20 +203,20 @@ class Finder:
 
     async def _describe(self, credentials: Credentials, kind: Kind, id_: str) -> Json | None:
         call, key = kind.value
-        content = await self._catalogs.upstream.call(credentials, call, id=id_) or {}
+        content = await self._pairings.upstream.call(credentials, call, id=id_) or {}
         self.envelope = self.envelope or {
             name: content[name] for name in _ENVELOPE if name in content
         }
         # A server may read only the number in an id, and so describe another thing.
         return next((one for one in objects(content, key) if str(one["id"]) == id_), None)
 
-    def _catalog(self) -> Catalog | None:
+    def _pairing(self) -> Pairing | None:
         """The account's stands in while a caller's own is being made."""
-        own, account = self._catalogs.of(self._owner).catalog, self._catalogs.account
-        return own or (self._catalogs.of(account).catalog if account else None)
+        own, account = self._pairings.of(self._owner).pairing, self._pairings.account
+        return own or (self._pairings.of(account).pairing if account else None)
 
-    def _playable(self, catalog: Catalog) -> Playable:
-        return catalog.playable(self._service.index.space().tracks)
+    def _playable(self, pairing: Pairing) -> Playable:
+        return pairing.playable(self._service.index.space().tracks)
 
     async def _run(self, work: Callable[..., T], *arguments: Any) -> T:
         try:

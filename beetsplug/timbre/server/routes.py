@@ -10,8 +10,8 @@ from traceback import extract_tb
 from aiohttp import web
 
 from beetsplug.timbre.server import audiomuse, protocol, subsonic
-from beetsplug.timbre.server.catalog import Catalogs
 from beetsplug.timbre.server.finder import Finder, UnknownMusicError
+from beetsplug.timbre.server.pairing import Pairings
 from beetsplug.timbre.server.protocol import Credentials, RequestError, SubsonicError
 from beetsplug.timbre.server.proxy import pass_through
 from beetsplug.timbre.server.upstream import VIA, LoginError, UpstreamError
@@ -26,8 +26,8 @@ _WORKERS = 2  # So that one long list does not hold up all the others.
 
 
 class Routes:
-    def __init__(self, service: Service, catalogs: Catalogs, tell: Callable[[str], None]) -> None:
-        self._service, self._catalogs, self._tell = service, catalogs, tell
+    def __init__(self, service: Service, pairings: Pairings, tell: Callable[[str], None]) -> None:
+        self._service, self._pairings, self._tell = service, pairings, tell
         self._workers = ThreadPoolExecutor(_WORKERS)
 
     def application(self) -> web.Application:
@@ -38,7 +38,7 @@ class Routes:
         return application
 
     async def _rest(self, request: web.Request) -> web.StreamResponse:
-        upstream, parameters = self._catalogs.upstream, await protocol.parameters_of(request)
+        upstream, parameters = self._pairings.upstream, await protocol.parameters_of(request)
         name = request.match_info["name"].removesuffix(".view")
         caller = Credentials.of_caller(request, parameters)
         try:
@@ -58,10 +58,10 @@ class Routes:
     ) -> protocol.Json | None:
         """None if the upstream's answer stands."""
         if name == "getOpenSubsonicExtensions":
-            return await subsonic.extensions(self._catalogs.upstream, caller)
+            return await subsonic.extensions(self._pairings.upstream, caller)
         if name not in subsonic.CALLS:
             return None
-        finder = Finder(self._service, self._workers, self._catalogs, caller)
+        finder = Finder(self._service, self._workers, self._pairings, caller)
         try:
             return await subsonic.CALLS[name](finder, parameters) | finder.envelope
         except UnknownMusicError:
@@ -71,8 +71,8 @@ class Routes:
         shown = request.headers.get("Authorization", "").encode(errors="replace")
         if not hmac.compare_digest(shown, f"Bearer {self._service.settings.serve.token}".encode()):
             return _api_error(401, "the token is missing or wrong")
-        assert self._catalogs.account
-        finder = Finder(self._service, self._workers, self._catalogs, self._catalogs.account)
+        assert self._pairings.account
+        finder = Finder(self._service, self._workers, self._pairings, self._pairings.account)
         call = audiomuse.CALLS[request.match_info["name"]]
         try:
             async with self._guarded():

@@ -23,7 +23,7 @@ from mixcore.errors import MixcoreError
 _REST = 3
 # While calls come in, a listing is renewed once it is so many times as old as it took to make.
 _LIFETIME, _LEAST_LIFETIME_SECONDS = 30, 10
-_SONGS_KEPT = 400_000  # Over all users' catalogs, at 160 bytes a song.
+_SONGS_KEPT = 400_000  # Over all users' pairings, at 160 bytes a song.
 
 
 class Playable:
@@ -42,7 +42,7 @@ class Playable:
         return ids[find_rows(self.ids, ids) >= 0].tolist()
 
 
-class Catalog:
+class Pairing:
     """A listing, and the id of each song's track at one `version` of the library."""
 
     def __init__(self, service: Service, listing: Listing) -> None:
@@ -95,15 +95,15 @@ class _Job:
 
 
 class Follower:
-    """Keeps one user's catalog. The old one goes on serving while a new one is made.
+    """Keeps one user's pairing. The old one goes on serving while a new one is made.
 
     It holds no credentials beyond a listing. `error` is why the last try failed, if it did.
     """
 
-    def __init__(self, catalogs: "Catalogs") -> None:
-        self.catalog: Catalog | None = None
+    def __init__(self, pairings: "Pairings") -> None:
+        self.pairing: Pairing | None = None
         self.error: SubsonicError | None = None
-        self._catalogs = catalogs
+        self._pairings = pairings
         self._listing: Listing | None = None
         self._relisting, self._rematching = _Job(), _Job()
 
@@ -114,7 +114,7 @@ class Follower:
         age = time.monotonic() - self._relisting.ended
         if self._listing is None or age > max(lifetime, _LIFETIME * self._relisting.seconds):
             self.relist(credentials)
-        if self._listing is not None and (not self.catalog or self.catalog.version != version):
+        if self._listing is not None and (not self.pairing or self.pairing.version != version):
             self._rematching.request(self._match)
 
     def relist(self, credentials: Credentials) -> None:
@@ -128,7 +128,7 @@ class Follower:
 
     async def _list(self, credentials: Credentials) -> None:
         try:
-            self._listing = await list_songs(self._catalogs.upstream, credentials)
+            self._listing = await list_songs(self._pairings.upstream, credentials)
         except SubsonicError as error:
             self._fail(error)
         else:
@@ -137,23 +137,23 @@ class Follower:
     async def _match(self) -> None:
         assert self._listing is not None
         try:
-            catalog = await self._catalogs.match(self._listing)
+            pairing = await self._pairings.match(self._listing)
         except (UserError, MixcoreError) as error:
             return self._fail(SubsonicError(str(error)))
-        if self.error or not self.catalog or catalog.summary != self.catalog.summary:
-            self._catalogs.tell(catalog.summary)
-        self.catalog, self.error = catalog, None
-        return self._catalogs.forget_unused()
+        if self.error or not self.pairing or pairing.summary != self.pairing.summary:
+            self._pairings.tell(pairing.summary)
+        self.pairing, self.error = pairing, None
+        return self._pairings.forget_unused()
 
     def _fail(self, error: SubsonicError) -> None:
         # A refusal is worded by the upstream, which might quote the credentials.
         if not isinstance(error, LoginError) and str(error) != str(self.error):
-            self._catalogs.tell(f"Cannot match the songs: {error}.")
+            self._pairings.tell(f"Cannot match the songs: {error}.")
         self.error = error.with_traceback(None)
 
 
-class Catalogs:
-    """The account's catalog serves all callers, except those who are shown fewer songs."""
+class Pairings:
+    """The account's pairing serves all callers, except those who are shown fewer songs."""
 
     def __init__(
         self,
@@ -169,7 +169,7 @@ class Catalogs:
         self._matcher = ThreadPoolExecutor(1)
 
     def owner_for(self, caller: Credentials) -> Credentials:
-        """Whose catalog serves this caller."""
+        """Whose pairing serves this caller."""
         if self.account is None:
             return caller
         has_own = caller.identity != self.account.identity and caller.identity in self._followers
@@ -180,15 +180,15 @@ class Catalogs:
         self._followers[owner.identity] = follower
         return follower
 
-    async def match(self, listing: Listing) -> Catalog:
+    async def match(self, listing: Listing) -> Pairing:
         loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(self._matcher, Catalog, self._service, listing)
+        return await loop.run_in_executor(self._matcher, Pairing, self._service, listing)
 
     def forget_unused(self) -> None:
-        """Drop the callers' catalogs that were used longest ago, if there are too many songs."""
+        """Drop the callers' pairings that were used longest ago, if there are too many songs."""
         songs = 0
         for place, (identity, follower) in enumerate(reversed([*self._followers.items()])):
-            songs += len(follower.catalog.listing) if follower.catalog else 0
+            songs += len(follower.pairing.listing) if follower.pairing else 0
             is_account = self.account and identity == self.account.identity
             if place and songs > _SONGS_KEPT and not is_account:
                 del self._followers[identity]

@@ -16,6 +16,9 @@ from beetsplug.timbre.service.stored import file_state, make_stamp
 from benchmarks.collection import Collection
 from benchmarks.harness import Library
 from mixcore.model import Fingerprint, TrackModel
+from mixcore.network.embedding import TAGS, Embedding
+from mixcore.results import with_derived
+from mixcore.signature import CONTOURS, SUMMARY_LENGTH, Signature
 from mixcore.tags import groups
 
 # How far each strays from the real model, in the real collection's standard deviations.
@@ -31,7 +34,8 @@ class Track:
     release: int
     number: int  # 0 for a singleton.
     genre: str
-    model: TrackModel
+    seconds: float
+    results: dict[str, str]
 
 
 def invent_tracks(real: Collection) -> Iterator[Track]:
@@ -40,7 +44,7 @@ def invent_tracks(real: Collection) -> Iterator[Track]:
     means = [model.mixture.weights @ model.mixture.means for model in real.models]
     scale = np.r_[np.std(means, axis=0), np.std([model.texture for model in real.models], axis=0)]
     real_artists = groups(real.tags.artist)
-    releases = count(1)
+    releases, heard = count(1), real.embeddings
 
     def stray(spread: float) -> np.ndarray:
         return spread * scale * rng.standard_normal(len(scale))
@@ -54,10 +58,30 @@ def invent_tracks(real: Collection) -> Iterator[Track]:
             album_shift = artist_shift + stray(ALBUM_SPREAD)
             single = rng.random() < SINGLETON_SHARE
             for number in [0] if single else range(1, rng.integers(8, 17)):
-                source = real.models[rng.choice(repertoire)]
+                source = rng.choice(repertoire)
                 fingerprint = Fingerprint(rng.uniform(120, 360), rng.bytes(8))
-                model = _shifted(source, album_shift + stray(TRACK_SPREAD), fingerprint)
-                yield Track(artist, release, number, genre, model)
+                model = _shifted(
+                    real.models[source], album_shift + stray(TRACK_SPREAD), fingerprint
+                )
+                results = _results(model, None if heard is None else heard[source], rng)
+                yield Track(artist, release, number, genre, fingerprint.duration, results)
+
+
+def _results(
+    model: TrackModel, embedding: np.ndarray | None, rng: np.random.Generator
+) -> dict[str, str]:
+    """All that an analysis stores. The signature and the tempo are random."""
+    summary, contours = rng.normal(0, 30, SUMMARY_LENGTH), rng.normal(size=(3, 18, CONTOURS))
+    measured = {
+        fields.MODEL: model.to_text(),
+        fields.SIGNATURE: Signature.pack(model.fingerprint, summary, contours).to_text(),
+        fields.BPM: str(rng.integers(60, 180)),
+    }
+    if embedding is not None:
+        vector = embedding + TRACK_SPREAD * embedding.std() * rng.standard_normal(len(embedding))
+        tags = rng.random(len(TAGS)) ** 8
+        measured[fields.EMBEDDING] = Embedding(vector, tags, model.fingerprint.digest).to_text()
+    return with_derived(measured)
 
 
 def _shifted(model: TrackModel, shift: np.ndarray, fingerprint: Fingerprint) -> TrackModel:
@@ -120,20 +144,15 @@ def _add_release(
         title = f"Song {release}-{track.number}"
         path = folder / f"{title}.mp3"
         (music / path).touch()
-        text = track.model.to_text()
-        attributes = {
-            fields.MODEL: text,
-            fields.COMPONENTS: len(track.model.mixture.weights),
-            fields.STAMP: make_stamp(file_state(bytes(music / path)), {fields.MODEL: text}),
-        }
+        stamp = make_stamp(file_state(bytes(music / path)), track.results)
         add_item(
-            attributes,
+            {**track.results, fields.STAMP: stamp},
             **shared,
             album_id=album_id,
             artist=artist,
             title=title,
             track=track.number,
-            length=track.model.fingerprint.duration,
+            length=track.seconds,
             format="MP3",
             path=path.as_posix().encode(),
         )

@@ -71,6 +71,7 @@ class Library:
 
     def configure(self, *, plugin: bool = True, **settings: Any) -> None:
         """Turn the plugin on or off, and replace its settings."""
+        self.settings = settings
         config = {
             "directory": str(self.home / "music"),
             "library": str(self.database),

@@ -98,7 +98,9 @@ class Trial:
         yield "what the plugin adds to importing an album", self.repeated(self.import_overhead)
         for command in "similar id:1", "simplaylist id:1":
             yield f"{command}, after an import", self.repeated(self.after_import, command)
-            yield f"{command}, after a modify", self.repeated(self.after_modify, command)
+            for field in "comments", "genres", "artist":
+                name = f"{command}, after a modify of {field}"
+                yield name, self.repeated(self.after_modify, command, field)
         for command in QUERIES:
             yield command, self.repeated(self.run, command)
         for command in SWEEPS:
@@ -134,16 +136,16 @@ class Trial:
     def import_overhead(self) -> Cost:
         self.run("novel --all id:1")  # So that no fit is due.
         on = self._with_album()
-        self.library.configure(plugin=False)
+        self.library.configure(plugin=False, **self.library.settings)
         off = self._with_album()
-        self.library.configure()
+        self.library.configure(**self.library.settings)
         return Cost(on.cpu - off.cpu, on.wall - off.wall, on.memory)
 
     def after_import(self, command: str) -> Cost:
         return self._with_album(command)
 
-    def after_modify(self, command: str) -> Cost:
-        self.run(f"modify -y -W -M id:2 comments={time.time_ns()}")
+    def after_modify(self, command: str, field: str) -> Cost:
+        self.run(f"modify -y -W -M id:2 {field}={time.time_ns()}")
         return self.run(command)
 
     def _with_album(self, command: str | None = None) -> Cost:
@@ -191,15 +193,15 @@ def _median_seconds(search: Callable[[int], object]) -> float:
     return median(seconds)
 
 
-def _library(parent: Path, folder: Path, size: int) -> Library:
+def _library(parent: Path, folder: Path, size: int, wheel: Path | None) -> Library:
     """The library that an earlier run kept, if its models are of today's format, or a new one."""
-    home = parent / f"{size}-tracks"
+    home = parent / f"{size}-tracks{'-network' if wheel else ''}"
     finished = home / f"built-{PREFIX}txt"
     if not finished.exists():
         shutil.rmtree(home, ignore_errors=True)
-        big_library.build(home, collection.load(folder), size)
+        big_library.build(home, collection.load(folder, wheel=wheel), size)
         finished.touch()
-    return Library(home)
+    return Library(home, pretrained=str(wheel.resolve()) if wheel else False)
 
 
 def _files(scratch: Path, library: Library, album: list[Path]) -> dict[str, Path]:
@@ -219,6 +221,7 @@ def main() -> None:
     add("--tracks", type=int, nargs="+", default=[10_000, 100_000], help="1,000 or more each")
     add("--album", type=Path, help="where to take the imported album from (default: FOLDER)")
     add("--keep", type=Path, help="a folder to keep the libraries in, and to reuse them from")
+    add("--wheel", type=Path, help="musicnn's wheel, to turn the network on")
     add("--repeats", type=int, default=5, help="runs of each quick command")
     add("--only", nargs="+", default=[], metavar="WORDS", help="rows whose name has any of these")
     options = parser.parse_args()
@@ -226,7 +229,9 @@ def main() -> None:
     with TemporaryDirectory(prefix="timbre-benchmark-") as name:
         scratch = Path(name)
         for size in options.tracks:
-            library = _library((options.keep or scratch).resolve(), options.folder, size)
+            library = _library(
+                (options.keep or scratch).resolve(), options.folder, size, options.wheel
+            )
             print(f"\n## {size:,} tracks\n")
             files = _files(scratch, library, album)
             Trial(library, files, options.repeats, options.only).report()

@@ -1,12 +1,15 @@
 """Real processes, under faults."""
 
 import os
+import pickle
 import shutil
 import signal
 import sqlite3
+import subprocess
 from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -14,7 +17,10 @@ import pytest
 import mixcore
 from beetsplug.timbre import fields
 from beetsplug.timbre.demo.music import write_album, write_track
+from beetsplug.timbre.settings import Settings
+from beetsplug.timbre.workers import Workers
 from mixcore.synth import synthesise
+from mixcore.worker import Failed, Job
 from tests.support.trouble import wait_until
 
 resource = pytest.importorskip("resource", reason="these faults are made with POSIX signals")
@@ -70,6 +76,22 @@ def test_an_import_outlives_its_workers(beet, trouble, tmp_path):
     trouble.plan()
     beet("timbre")
     assert set(beet.attribute(fields.MODEL)) == {2, 3, 4, 5}
+
+
+def test_a_bus_error_is_a_crash_and_is_not_tried_again(beet, album, trouble):
+    trouble.plan(bus="01.flac")
+    beet("import", "-A", album, **limited(resource.RLIMIT_CORE, 0))
+    assert beet.attribute(fields.ERROR) == {1: "the decoder crashed (SIGBUS)"}
+    assert beet.lines("timbre", "--pretend") == []
+
+
+def test_a_crash_is_known_by_windows_exit_code(monkeypatch):
+    process = Mock(returncode=0xC0000005)
+    monkeypatch.setattr(subprocess, "Popen", Mock(return_value=process))
+    monkeypatch.setattr(pickle, "load", Mock(side_effect=[None, EOFError]))
+    with Workers(Settings(threads=1)) as workers:
+        outcome = workers.submit(Job("song.mp3", 30)).result(PROMPTLY)
+    assert outcome == Failed("the decoder crashed (access violation)", lasting=True)
 
 
 def test_neither_a_slow_start_nor_a_long_file_is_a_hang(beet, trouble, tmp_path):

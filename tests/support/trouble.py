@@ -27,7 +27,7 @@ class Trouble:
         self.plan()
 
     def plan(self, **files):
-        """Start a new log. `hang`, `crash`, `kill` and `bug` each take the end of a path."""
+        """Start a new log. `hang`, `crash`, `bus`, `kill` and `bug` take the end of a path."""
         lines = [f"{fault} {ending}\n" for fault, ending in files.items()]
         (self.folder / "faults").write_text("".join(lines))
         (self.folder / "log").write_text("")

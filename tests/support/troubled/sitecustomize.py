@@ -12,6 +12,8 @@ from pathlib import Path
 
 runpy.run_path(str(Path(__file__).parents[1] / "offline" / "sitecustomize.py"))
 
+SIGNALS = {"crash": "SIGSEGV", "bus": "SIGBUS", "kill": "SIGKILL"}
+
 
 def _log(line):
     with (FOLDER / "log").open("a", errors="surrogateescape") as log:
@@ -33,7 +35,7 @@ def _on_open(event, arguments):
             elif fault == "bug":
                 raise RuntimeError("a bug")
             else:
-                os.kill(os.getpid(), {"crash": signal.SIGSEGV, "kill": signal.SIGKILL}[fault])
+                os.kill(os.getpid(), getattr(signal, SIGNALS[fault]))
 
 
 def _slow_down(seconds):

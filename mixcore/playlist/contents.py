@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from statistics import fmean
 
 from mixcore.playlist.rules import Length, Refusal
@@ -50,15 +51,20 @@ class Contents:
         return over or (open_ended and not self._time_is_met)
 
     def new_songs(self, tracks: Sequence[Track]) -> list[Track]:
-        """Those of a row's tracks whose songs may still be played. An album is taken as it is."""
-        new = []
+        """Those of a row's tracks whose songs may still be played.
+
+        An album keeps its own versions of a song, but not two copies of one recording.
+        """
+        new, recordings = [], Songs()
         for track in tracks:
-            if track in self._songs:
+            if track in self._songs or track in recordings:
                 self.refused[track.id] = Refusal.SAME_SONG
             elif track in self._avoided:
                 self.refused[track.id] = Refusal.AVOIDED
             else:
                 new.append(track)
+                if len(tracks) > 1:
+                    recordings.add(replace(track, song=None))
         return new
 
     def admit(self, tracks: Sequence[Track]) -> bool:

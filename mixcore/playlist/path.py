@@ -2,8 +2,9 @@
 
 import heapq
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise, product, takewhile
 
 import numpy as np
@@ -18,6 +19,8 @@ from mixcore.playlist.styles import find_styles
 from mixcore.points import distances, steps
 from mixcore.search import smallest
 
+Step = tuple[int, int]
+
 # A step is a leap, and no part of a bridge, if it is this many of `Scale`'s widths long.
 _LEAP = 1.1
 # How many rows are tried for a stop: of those that were asked for, and then of their nearest.
@@ -25,9 +28,11 @@ _STOP_TRIES = 50, 5
 # Filling up may make steps this many times as long as the bridge's longest, each in turn.
 _SLACK = 1, 1.1, 1.25, 1.5, 2, math.inf
 _SHORTEST_STEP = 1e-3
-_CHOICE = 16
-_ROWS_PER_PLACE = 6
+# How many rows are gathered around each step, and how many more for each place to fill.
+_ROWS_PER_STEP, _ROWS_PER_PLACE = 48, 6
+_JUDGED_AT_ONCE = 16
 _LIKELIHOOD_SHORTLIST = 8
+# With variety, a bridge is built from this share of the rows, drawn at random.
 _VARIETY_KEEPS = 0.7
 
 
@@ -93,7 +98,9 @@ class _Path:
             if draft.discard_unplayable(rows):
                 # A disk that is offline takes a whole neighbourhood with it.
                 centres = middles(self.points[[self.order[-1], *bridge, end]])
-                draft.discard_unplayable(rows_around(self.points, corridor, centres, 3 * _CHOICE))
+                draft.discard_unplayable(
+                    rows_around(self.points, corridor, centres, _ROWS_PER_STEP)
+                )
             elif contents.seconds + draft.seconds(rows).sum() > seconds:
                 room = len(bridge) - 1 if bridge else 0
             else:
@@ -105,13 +112,13 @@ class _Path:
     def _fill_up(self) -> None:
         """Split steps in two until the list is full, evenly along the way.
 
-        Each step has a span, its part of the way, and the widest span is split first.
+        Each step has a span, which is its part of the way.
         """
         draft, bridge = self.draft, self.order.copy()
         lengths = np.maximum(steps(self.points[bridge]), _SHORTEST_STEP).tolist()
         spans = dict(zip(pairwise(bridge), lengths, strict=True))
         centres = middles(self.points[bridge])
-        count = 3 * _CHOICE + _ROWS_PER_PLACE * draft.places // len(lengths)
+        count = _ROWS_PER_STEP + _ROWS_PER_PLACE * draft.places // len(lengths)
         # A short list finds enough in the corridor, which spares it a search of the library.
         among = self.corridor | (self.corridor.sum() < _ROWS_PER_PLACE * draft.places)
         while not draft.contents.is_full:
@@ -119,34 +126,37 @@ class _Path:
             rows = rows_around(self.points, np.flatnonzero(draft.available & among), centres, count)
             points = self.points[rows]
             for crowded, slack in product((False, True), _SLACK):
-                widest = sorted((-span, step) for step, span in spans.items())
-                while widest and not draft.contents.is_full:
-                    a, b = heapq.heappop(widest)[1]
-                    if (
-                        row := self._split(a, b, rows, points, slack * max(lengths), crowded)
-                    ) is None:
-                        continue
-                    spans[a, row] = spans[row, b] = spans.pop((a, b)) / 2
-                    for step in (a, row), (row, b):
-                        heapq.heappush(widest, (-spans[step], step))
+                longest = slack * max(lengths)
+                self._split_widest(spans, partial(self._split, rows, points, longest, crowded))
             if len(self.order) == before:
                 return
             among, count = draft.available, 2 * count
 
+    def _split_widest(self, spans: dict[Step, float], split: Callable[[Step], int | None]) -> None:
+        """Go on splitting the widest span that can be split, and note the new steps' spans."""
+        widest = sorted((-span, step) for step, span in spans.items())
+        while widest and not self.draft.contents.is_full:
+            _, step = heapq.heappop(widest)
+            if (row := split(step)) is not None:
+                span = spans.pop(step) / 2
+                for half in (step[0], row), (row, step[1]):
+                    spans[half] = span
+                    heapq.heappush(widest, (-span, half))
+
     def _split(
-        self, a: int, b: int, rows: Ints, points: Floats, longest: float, crowded: bool
+        self, rows: Ints, points: Floats, longest: float, crowded: bool, step: Step
     ) -> int | None:
         """Put the best of the rows between two neighbours, if both steps can be short enough."""
-        draft, place = self.draft, self.order.index(b)
-        away = distances(self.points[[a, b]], points)
+        draft, place, ends = self.draft, self.order.index(step[1]), np.array(step)
+        away = distances(self.points[ends], points)
         near = np.flatnonzero(draft.available[rows] & (away.max(axis=0) <= longest))
         rows, costs = rows[near], step_costs(away[:, near]).sum(axis=0)
         crowding = draft.spacing.crowding_at(rows, self.order, place)
         costs[crowding > (crowding.min() if crowded and len(rows) else 0)] = np.inf
-        costs = draft.pool.by_likelihood(np.array([a, b]), rows, costs, _LIKELIHOOD_SHORTLIST)
+        costs = draft.pool.by_likelihood(ends, rows, costs, _LIKELIHOOD_SHORTLIST)
         while np.isfinite(costs).any() and not draft.contents.is_full:
-            [best], [lowest] = smallest(costs[None], min(_CHOICE, np.isfinite(costs).sum()))
-            fits = self._fit(rows[best], [a, b])
+            [best], [lowest] = smallest(costs[None], min(_JUDGED_AT_ONCE, np.isfinite(costs).sum()))
+            fits = self._fit(rows[best], ends)
             if not fits.any():
                 break
             for row in draft.ranked(rows[best[fits]], lowest[fits]):
@@ -156,7 +166,7 @@ class _Path:
             costs[best] = np.inf
         return None
 
-    def _fit(self, rows: Ints, neighbors: list[int]) -> Mask:
+    def _fit(self, rows: Ints, neighbors: Ints) -> Mask:
         """Which of the rows fit either of their neighbours."""
         draft = self.draft
         if self.judge:

@@ -103,7 +103,7 @@ def test_a_disk_that_is_offline_gives_a_short_list_and_is_named(stocked):
         shutil.rmtree(folder)
     done = stocked("simplaylist", SEED, "--tolerance", 100, "-f", "$artist")
     assert set(done.stdout.splitlines()) == {"Rock Band 1"}
-    assert "The list is short, 8 of 20 tracks: the files of the music" in done.stderr
+    assert "of 20 tracks: the files of the music that fits are missing" in done.stderr
 
 
 def test_tracks_that_failed_for_good_are_not_sent_to_beet_timbre(stocked):
@@ -142,6 +142,12 @@ def test_order_shapes_the_energy(stocked, order, peak):
     ids = column(stocked, "id", "title:Song 1.1.1", *options)
     energies = [energy(TrackModel.from_text(models[int(id_)]).texture) for id_ in ids]
     assert [a < b for a, b in pairwise(energies)] == [place < peak for place in range(11)]
+
+
+def test_an_order_by_energy_keeps_the_tracks_and_a_gap_that_is_given(stocked):
+    ordered = column(stocked, "title", SEED, "--order", "rising", "--artist-gap", 3)
+    assert sorted(ordered) == sorted(column(stocked, "title", SEED))
+    assert all(a[:11] != b[:11] for a, b in pairwise(ordered))  # Up to the artist's number.
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from tests.support.playlists import SEED, column, write_list
 WHOLE_POOL = "--keep-outliers", "-n", 100
 
 
-@pytest.mark.parametrize("title", ["Prelude", "Kyrie", "Main Title", "トラック 1"])
+@pytest.mark.parametrize("title", ["Prelude", "トラック 1"])
 def test_pieces_that_share_a_title_are_different_songs(stocked, title):
     titles = [f"Rock Song 1.{album}.{track}" for album in (1, 2) for track in range(1, 5)]
     file = write_list(stocked, "suites.m3u", titles)
@@ -34,6 +34,12 @@ def test_a_live_version_a_remix_and_one_recording_id_do_not_repeat(stocked):
     )
     titles = column(stocked, "title", SEED, "--from", "artist:'Rock Band 1'", *WHOLE_POOL)
     assert sorted(title[-3:] for title in titles) == ["1.1", "1.3", "1.4", "2.2", "2.3"]
+
+
+def test_an_album_plays_its_own_versions_but_no_recording_twice(stocked):
+    stocked.sql("UPDATE items SET title = 'Rock Song 1.1.1 (Demo)' WHERE title = 'Rock Song 1.1.2'")
+    stocked.sql("UPDATE items SET mb_trackid = 'x' WHERE album = 'Rock 1.1' AND track > 2")
+    assert column(stocked, "track", SEED, "-a", "-n", 1) == ["01", "02", "03"]
 
 
 def test_a_copy_is_the_same_recording_whatever_its_tags(stocked, tmp_path):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
-from beets.library import Item
+from beets.library import Album, Item
 from beets.ui import UserError
 
 from beetsplug.timbre import fields
@@ -160,8 +160,13 @@ def prepare(service: Service, request: Request) -> tuple[Selection, Rules]:
 
 def weights_of(service: Service, ids: Ids, name: str) -> dict[int, float]:
     """The value of a field for those of the tracks where it is a number above 0."""
-    is_fixed = name in Item.all_keys() and name in Item.all_db_fields - Item.other_db_fields
-    stored = dict(service.store.read(ids, name)) if is_fixed else service.store.attribute(name)
+    store = service.store
+    if name in Item.all_db_fields - Item.other_db_fields:
+        stored = dict(store.read(ids, name))
+    else:
+        of_album = store.attribute(name, Album)  # A track inherits its album's attributes.
+        stored = {id_: of_album.get(album) for id_, album in store.read(ids, "album_id")}
+        stored |= store.attribute(name)
     numbers = {int(id_): _number(stored.get(id_)) for id_ in ids}
     weights = {id_: number for id_, number in numbers.items() if 0 < number < np.inf}
     if len(ids) and not weights:

@@ -35,7 +35,10 @@ LARGE_FOLDER = 500
 # The tags for and against each of the readout's columns.
 CONTRASTS = [
     (["male vocalists", "female vocalists", "hip-hop"], ["instrumental"]),
-    (["electronic", "electronica", "electro", "dance"], ["acoustic", "folk", "guitar", "jazz"]),
+    (
+        ["electronic", "electronica", "electro", "house"],
+        ["acoustic", "folk", "guitar", "jazz", "rock", "metal", "beautiful"],
+    ),
 ]
 
 

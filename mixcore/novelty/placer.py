@@ -30,6 +30,8 @@ TRAIT_COLUMNS = slice(_EMBEDDING.stop, _EMBEDDING.stop + len(TRAITS))
 _RECORDING, _REMOTENESS, _PART = slice(-4, -2), -2, -1
 _DIGITS = np.array([2_048, 1])
 _UNSEEN = -1
+# The embedding's later coordinates tell close styles apart, and an estimate understates them.
+_DETAIL = np.linspace(1, 1.6, COORDINATES, dtype=np.float32)
 # The mean of varied tracks lies nearer to everything. This much log score makes up for that, for an
 # album that varies as much as the whole library.
 _VARIETY = 0.3
@@ -61,11 +63,11 @@ class Placer:
         distinct, members, sizes = np.unique(original, return_inverse=True, return_counts=True)
         tags = replace(tags[distinct], artist=credible(scores[distinct], tags.artist[distinct]))
         parts, scorers = split(scores[distinct], tags), []
-        embeddings = unit(vectors[:, columns])
+        embeddings = unit(vectors[:, columns] * _DETAIL)
         for fold in range(FOLDS + 1):
-            known = _folds(parts) != fold
-            views = (view[distinct[known]] for view in (vectors, scores, embeddings))
-            scorers.append(Scorer.fit(*views, tags[known], principal.weights))
+            known, own = distinct[_folds(parts) != fold], tags[_folds(parts) != fold]
+            views = vectors[known], scores[known], embeddings[known]
+            scorers.append(Scorer.fit(*views, own, principal.weights))
         recordings = np.where(sizes[members] > 1, members + 1, UNKNOWN)
         keys, first = np.unique(track_keys(vectors), return_index=True)
         return cls(principal, scorers, columns, keys, parts[members[first]], recordings[first])
@@ -79,7 +81,10 @@ class Placer:
         folds, remoteness = _folds(parts), np.zeros(len(vectors))
         for fold in np.unique(folds):
             remoteness[folds == fold] = self.scorers[fold].log_remoteness(vectors[folds == fold])
-        scores, embeddings = self.principal.project(vectors), unit(vectors[:, self.columns])
+        scores, embeddings = (
+            self.principal.project(vectors),
+            unit(vectors[:, self.columns] * _DETAIL),
+        )
         directions = [scorer.directions(scores) for scorer in self.scorers]
         numbers = np.column_stack([*recording, remoteness, parts])
         return np.hstack([*directions, embeddings, traits_of(vectors), numbers], dtype=np.float16)

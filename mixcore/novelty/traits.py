@@ -20,24 +20,22 @@ class Trait:
     more: str
     far_less: str
     far_more: str
-    absolute: bool = False
-    """Do the far words speak of the music itself, rather than compare it?"""
+    ends: tuple[float, float] | None = None
+    """If the far words speak of the music itself, the values past which they are true."""
 
 
 # In the order of the columns of `traits_of`.
 TRAITS = (
     Trait("calmer", "more intense", "much calmer", "much more intense"),
-    Trait("weaker beat", "stronger beat", "no beat", "strong beat", absolute=True),
-    Trait("fewer vocals", "more vocals", "instrumental", "with vocals", absolute=True),
-    Trait("less electronic", "more electronic", "not electronic", "electronic", absolute=True),
+    Trait("weaker beat", "stronger beat", "no beat", "strong beat", ends=(0.12, 0.85)),
+    Trait("fewer vocals", "more vocals", "instrumental", "with vocals", ends=(0.35, 0.85)),
+    Trait("less electronic", "more electronic", "not electronic", "electronic", ends=(0.05, 0.7)),
     Trait("darker", "brighter", "much darker", "much brighter"),
 )
 MAX_NAMED = 3
 # A trait is named when it is outside the middle 80% of the library, and this far from the median.
 USUAL_SHARES = 0.1, 0.5, 0.9
 _NOTABLE, _FAR = 0.2, 0.4
-# Within this of an end of its scale, a trait is absent or complete.
-_END = 0.12
 _STATES = 5
 _PLACES = _STATES ** np.arange(len(TRAITS))
 
@@ -57,8 +55,8 @@ def differences(traits: Floats, usual: Floats) -> Ints:
     gaps = np.abs(traits - median) * ((traits < low) | (traits > high))
     named = (gaps > _NOTABLE) & (np.argsort(np.argsort(-gaps)) < MAX_NAMED)
     more = traits > median
-    at_end = np.where(more, 1 - traits, traits) < _END
-    far = np.where([trait.absolute for trait in TRAITS], at_end, gaps > _FAR)
+    lower, upper = np.transpose([trait.ends or (np.nan, np.nan) for trait in TRAITS])
+    far = np.where(np.isnan(lower), gaps > _FAR, np.where(more, traits > upper, traits < lower))
     return named * (1 + more + 2 * far) @ _PLACES
 
 

@@ -14,7 +14,7 @@ ROCK = np.array(
     [
         ([0.1, 0.05, 0.05, 0.1, 0.3], "much calmer, no beat, instrumental"),
         ([0.45, 0.2, 0.8, 0.1, 0.55], "calmer, weaker beat"),
-        ([0.7, 0.95, 0.8, 0.7, 0.55], "strong beat, more electronic"),
+        ([0.7, 0.95, 0.8, 0.6, 0.55], "strong beat, more electronic"),
         ([0.7, 0.45, 0.95, 0.0, 0.78], ""),
     ],
 )

@@ -109,6 +109,7 @@ def measure(beet: Beet, upstream: str, requests: int, refit: bool) -> None:
                 1, lambda _: points.stat().st_mtime_ns == written and time.monotonic() < limit, 0.1
             )
             assert points.stat().st_mtime_ns != written, "there was no refit"
+            columns["1, after it"] = load.run(1, lambda done: done < 100, 0.05)
     print_table(columns)
 
 

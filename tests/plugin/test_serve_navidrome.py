@@ -1,7 +1,9 @@
 """`beet timbre-serve` in front of a stand-in for Navidrome: its plugin, its users, and changes."""
 
+import asyncio
 import json
 import shutil
+import signal
 import socket
 from hashlib import md5
 from xml.etree import ElementTree
@@ -155,6 +157,12 @@ def test_nothing_outside_rest_is_served(served, path):
         assert b" 404 " in connection.recv(100)
 
 
+def test_bytes_that_are_not_utf8_do_no_harm(served, seed):
+    headers = {"User-Agent": b"Zo\xeb's phone", "Authorization": b"Bearer \xff"}
+    for call in "ping", "getSimilarSongs":
+        assert served.call(call, headers=headers, id=seed["id"], c=b"\xff")["status"] == "ok"
+
+
 def test_a_redirect_is_not_followed(served, upstream, elsewhere, seed):
     async def redirect(request, parameters):
         return web.Response(status=307, headers={"Location": f"{elsewhere.address}/rest/ping"})
@@ -185,6 +193,20 @@ def test_without_an_account_the_callers_login_lists_the_songs(stocked, upstream,
             assert served.api("similar_tracks", token, item_id=seed["id"]).status_code == 404
 
 
+def test_ctrl_c_ends_it_amid_a_stream(stocked, upstream, seed):
+    async def endless(request, parameters):
+        await web.StreamResponse().prepare(request)
+        await asyncio.Event().wait()
+
+    upstream.faults["stream"] = endless
+    with (
+        timbre_serve(stocked, upstream.address) as served,
+        served.send("/rest/stream", stream=True),
+    ):
+        served.process.send_signal(signal.SIGINT)
+        assert served.process.wait(10) == 0
+
+
 def test_changes_on_both_sides_are_followed(stocked, tmp_path):
     with (
         StandIn(entries_of(stocked), PASSWORD).running() as upstream,
@@ -209,10 +231,25 @@ def test_changes_on_both_sides_are_followed(stocked, tmp_path):
         served.logged("Matched 222 of the server's 227 songs")
 
 
+def test_a_path_between_two_versions_of_a_song_has_both(stocked):
+    stocked.sql("UPDATE items SET title = 'Rock Song 1.1.1 (Live)' WHERE title = 'Rock Song 1.2.1'")
+    with (
+        StandIn(entries_of(stocked), PASSWORD).running() as upstream,
+        timbre_serve(stocked, upstream.address) as served,
+    ):
+        start, end = (
+            titled(upstream, f"Rock Song 1.1.1{aside}")["id"] for aside in ("", " (Live)")
+        )
+        path = served.call("findSonicPath", startSongId=start, endSongId=end)["sonicMatch"]
+    assert [path[0]["entry"]["id"], path[-1]["entry"]["id"]] == [start, end]
+    assert path[-1]["similarity"] < path[0]["similarity"] - 1e-4
+
+
 @pytest.mark.parametrize(
     ("wrong", "message"),
     [
         ({"upstream": None}, "set timbre.serve.upstream"),
+        ({"upstream": "http://127.0.0.1:port"}, "no valid host and port"),
         ({"user": None}, "which the calls with the token need"),
         ({"password": "not-hers"}, "refuses timbre.serve.user or its password"),
         ({"port": "taken"}, "cannot listen on 127.0.0.1:"),

@@ -12,6 +12,7 @@ from contextlib import AsyncExitStack, suppress
 
 from aiohttp import web
 from beets.ui import UserError
+from yarl import URL
 
 from beetsplug.timbre.server.pairing import Pairings
 from beetsplug.timbre.server.protocol import Credentials
@@ -67,6 +68,10 @@ async def run(service: Service, tell: Callable[[str], None]) -> None:
 def _check(settings: ServeSettings) -> None:
     if not settings.upstream:
         raise UserError("set timbre.serve.upstream to the address of your Subsonic server")
+    try:
+        URL(settings.upstream)
+    except ValueError:
+        raise UserError("the setting timbre.serve.upstream has no valid host and port") from None
     if (settings.user or settings.token) and not (settings.user and settings.password):
         why = ", which the calls with the token need" if settings.token else ""
         raise UserError(f"set both timbre.serve.user and timbre.serve.password{why}")

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
 from beetsplug.timbre.server.finder import Finder, Kind, Match
-from beetsplug.timbre.server.protocol import Json, count_of, required
+from beetsplug.timbre.server.protocol import Json, count_of, objects, required
 
 _MAX_ARTISTS = 100  # The most that the plugin can be set to ask for.
 
@@ -29,7 +29,7 @@ async def similar_artists(finder: Finder, parameters: Mapping[str, str]) -> list
     own, *others = await finder.artists(seeds, count, songs=with_songs)
     found: dict[str, Json] = {}
     for songs in filter(None, others):
-        name, other = songs[0].get("artist", ""), str(songs[0].get("artistId", ""))
+        name, other = _lead_artist(songs[0])
         pair = {
             "artist1_representative_songs": list(map(_song, own)),
             "artist2_representative_songs": list(map(_song, songs)),
@@ -46,6 +46,13 @@ CALLS: dict[str, Callable[[Finder, Mapping[str, str]], Awaitable[Any]]] = {
     "find_path": find_path,
     "similar_artists": similar_artists,
 }
+
+
+def _lead_artist(entry: Json) -> tuple[str, str]:
+    """The name and the id. The entry's `artist` may name guests too."""
+    id_ = str(entry.get("artistId", ""))
+    names = [one.get("name") for one in objects(entry, "artists") if str(one["id"]) == id_]
+    return str(next(filter(None, names), entry.get("artist", ""))), id_
 
 
 def _song(entry: Json) -> Json:

@@ -21,7 +21,7 @@ from beetsplug.timbre.service.similar import similar_artists
 from mixcore.arrays import Ints
 from mixcore.errors import MixcoreError
 from mixcore.playlist.rules import Length
-from mixcore.points import similarity
+from mixcore.points import distances, similarity
 
 # How long a call waits for a new pairing, if the one at hand will not do.
 _PATIENCE_SECONDS = 5
@@ -117,13 +117,17 @@ class Finder:
 
     async def path(self, start: Seeds, end: Seeds, count: int) -> list[Match]:
         """Similarity is to the start."""
-        ends = list(dict.fromkeys(start.ids + end.ids))
+        ends = start.ids + end.ids
         request = Request(Length(max(count, 2)), exempt=ends, stops=[end.ids], keep_missing=True)
 
         def pick(pool: Ints) -> Sequence[tuple[Any, Any]]:
             tracks = build(self._service, start.ids, replace(request, only=pool)).tracks
-            # A list holds no song twice, so it cannot lead to another copy of its start.
-            return tracks if tracks and tracks[-1][0] == end.ids[0] else [(id_, 0) for id_ in ends]
+            if tracks and tracks[-1][0] == end.ids[0]:
+                return tracks
+            # A list holds no song twice, so none leads to its start or to another version of it.
+            space = self._service.index.space()
+            points = space.rows[self._service.modelled_rows(space.tracks, ends)]
+            return list(zip(ends, distances(points[:1], points)[0], strict=False))
 
         return list((await self._matches(pick)).values())[:count]
 

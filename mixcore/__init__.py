@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from mixcore.errors import TooFewTracksError as TooFewTracksError
     from mixcore.model import TrackModel as TrackModel
     from mixcore.novelty.detector import Detector as Detector
+    from mixcore.novelty.traits import describe as describe
     from mixcore.novelty.verdicts import Verdicts as Verdicts
     from mixcore.novelty.verdicts import outside as outside
     from mixcore.points import distances as distances
@@ -28,6 +29,7 @@ _NAMES = {
     "errors": ["AudioError", "MixcoreError", "ModelError", "TooFewTracksError"],
     "model": ["TrackModel"],
     "novelty.detector": ["Detector"],
+    "novelty.traits": ["describe"],
     "novelty.verdicts": ["Verdicts", "outside"],
     "points": ["distances"],
     "search": ["nearest"],

@@ -26,8 +26,9 @@ _NEIGHBOR_EVIDENCE = 0.15
 _MAX_ARTIST_EVIDENCE = 20
 _NEIGHBORS = 5
 _NEIGHBOR_SAMPLE = 2_000
-# An artist's tracks must be more alike than chance by this many standard errors.
-_CREDIBLE = 2.0
+# An artist's tracks must be more alike than chance by this many standard errors. A few tracks
+# could never show that, and do less harm, so this many standard deviations are enough.
+_CREDIBLE, _CREDIBLE_FEW = 3.0, 0.6
 # The noise is scaled to this trace, about the number of features, before it is shrunk.
 _NOISE_TRACE = 1_000
 # The emphasis of the draft that finds the neighbours, without any tags and with plenty. Without
@@ -102,9 +103,12 @@ def credible(scores: Floats, artists: Ints) -> Ints:
     pairs = np.maximum(sizes * (sizes - 1) / 2, 1)
     means = group_means(directions, members)
     mean_cosine = (np.vecdot(means, means) * sizes**2 - sizes) / (2 * pairs)
-    # The standard deviation of the cosine between two tracks drawn at random.
-    chance = np.linalg.norm(directions.T @ directions) / len(scores)
-    alike = (mean_cosine > _CREDIBLE * chance / np.sqrt(pairs)) | (sizes == 1)
+    # The mean and the standard deviation of the cosine between two tracks drawn at random.
+    others = max(len(scores) - 1, 1)
+    chance = (np.sum(directions.sum(axis=0) ** 2) / len(scores) - 1) / others
+    spread = np.sqrt(abs(np.sum((directions.T @ directions) ** 2) / len(scores) - 1) / others)
+    margin = np.minimum(_CREDIBLE / np.sqrt(pairs), _CREDIBLE_FEW)
+    alike = (mean_cosine > chance + margin * spread) | (sizes == 1)
     return np.where((alike & (sizes <= len(artists) * 2 / 3))[members], artists, UNKNOWN)
 
 

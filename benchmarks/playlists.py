@@ -1,9 +1,9 @@
 """How good the playlists are, in a library without genre tags, at the default settings.
 
-Usage: python -m benchmarks.playlists FOLDER
+Usage: python -m benchmarks.playlists FOLDER [--held-out]
 """
 
-import sys
+import argparse
 from collections.abc import Sequence
 from itertools import permutations, product
 from pathlib import Path
@@ -13,6 +13,7 @@ import numpy as np
 
 from beetsplug.timbre.settings import DEFAULTS
 from benchmarks.collection import Collection, load
+from benchmarks.table import print_table
 from mixcore.playlist.mix import mix
 from mixcore.playlist.ordering import smoothest
 from mixcore.playlist.path import path
@@ -20,7 +21,7 @@ from mixcore.playlist.pool import Corpus, Pool
 from mixcore.playlist.pruning import examine
 from mixcore.playlist.rules import Length, Rules
 from mixcore.playlist.songs import Track
-from mixcore.points import distances
+from mixcore.points import distances, steps
 from mixcore.space import Space
 from mixcore.tags import alike
 
@@ -204,13 +205,17 @@ def _reordering(pool: Pool) -> dict[str, float]:
     shares = []
     for _ in range(SHUFFLED_LISTS):
         points = pool.points[rng.permutation(len(pool.points))[: 5 * LENGTH]]
-        steps = [
-            np.diagonal(distances(p, p), 1).mean() for p in (points[smoothest(points)], points)
-        ]
-        shares.append(steps[0] / steps[1])
+        shares.append(steps(points[smoothest(points)]).mean() / steps(points).mean())
     return {"Reordered: mean step as a share of the shuffled, %": 100 * float(np.mean(shares))}
 
 
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--held-out", action="store_true", help="as in benchmarks.quality")
+    options = parser.parse_args()
+    print_table({"timbre": measure(load(options.folder, held_out=options.held_out))})
+
+
 if __name__ == "__main__":
-    for name, figure in measure(load(Path(sys.argv[1]))).items():
-        print(f"{name:<56}{figure:6.2f}")
+    main()

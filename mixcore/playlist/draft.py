@@ -123,15 +123,18 @@ class Draft:
             self.taken[row] = tracks
         return row in self.taken
 
-    def ranked(self, rows: Ints, costs: Floats) -> Iterator[int]:
-        """The rows by rising cost. With variety, the chance of coming first falls as 1 / rank."""
+    def ranked(self, rows: Ints, costs: Floats, read_ahead: int = _READ_AT_ONCE) -> Iterator[int]:
+        """The rows by rising cost. With variety, the chance of coming first falls as 1 / rank.
+
+        Reading ahead pays where the next place will choose among the same rows.
+        """
         rows = rows[np.argsort(costs, kind="stable")]
         if self.rng:
             luck = self.rng.exponential(size=len(rows))
             rows = rows[np.argsort(luck * np.arange(1, len(rows) + 1))]
         for place, row in enumerate(map(int, rows)):
             if row not in self._read:
-                self.tracks(rows[place : place + _READ_AT_ONCE])
+                self.tracks(rows[place : place + read_ahead])
             yield row
 
     def fits(self, misfits: Floats) -> Mask:

@@ -159,7 +159,7 @@ class _Path:
             fits = self._fit(rows[best], ends)
             if not fits.any():
                 break
-            for row in draft.ranked(rows[best[fits]], lowest[fits]):
+            for row in draft.ranked(rows[best[fits]], lowest[fits], read_ahead=1):
                 if draft.take(row):
                     self.order.insert(place, row)
                     return row

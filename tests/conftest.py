@@ -1,1 +1,6 @@
-pytest_plugins = ["tests.support.beet", "tests.support.library", "tests.support.trouble"]
+pytest_plugins = [
+    "tests.support.beet",
+    "tests.support.library",
+    "tests.support.radio",
+    "tests.support.trouble",
+]

@@ -13,10 +13,11 @@ from beetsplug.timbre.commands import (
     serve,
     similar,
     simplaylist,
+    simradio,
     timbre,
 )
 
 
 def all_commands() -> list[Subcommand]:
-    modules = timbre, novel, similar, simplaylist, serve, genres, evaluate, library_map
+    modules = timbre, novel, similar, simplaylist, simradio, serve, genres, evaluate, library_map
     return [module.command() for module in modules]

@@ -1,0 +1,88 @@
+"""A real MPD that plays into nothing, at a free port on loopback."""
+
+import socket
+import subprocess
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import mpd
+
+TIME_LIMIT = 60
+
+
+def wait_for(condition):
+    """The first true value of a function that is called again and again."""
+    deadline = time.monotonic() + TIME_LIMIT
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
+    return value
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+class MpdServer:
+    """`server("play", 2)` sends a command. Other keywords are settings of mpd.conf."""
+
+    def __init__(self, home, music, *, password=None, **settings):
+        self.home, self.password, self.port = Path(home), password, free_port()
+        self.home.mkdir(parents=True, exist_ok=True)
+        settings |= {
+            "music_directory": music,
+            "db_file": self.home / "database",
+            "state_file": self.home / "state",
+            "bind_to_address": "127.0.0.1",
+            "port": self.port,
+            "zeroconf_enabled": "no",
+        }
+        if password:
+            settings["password"] = f"{password}@read,add,control,admin"
+        lines = [f'{key} "{value}"' for key, value in settings.items()]
+        lines += ["audio_output {", 'type "null"', 'name "nothing"', "}"]
+        (self.home / "mpd.conf").write_text("\n".join(lines) + "\n")
+
+    def start(self):
+        with (self.home / "log").open("a") as log:
+            command = ["mpd", "--no-daemon", "--stderr", self.home / "mpd.conf"]
+            self.process = subprocess.Popen(command, stderr=log)
+        wait_for(self._is_ready)
+
+    def stop(self):
+        self.process.terminate()
+        self.process.wait()
+
+    def _is_ready(self):
+        assert self.process.poll() is None, (self.home / "log").read_text()
+        with suppress(ConnectionRefusedError):
+            return "updating_db" not in self("status")
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
+    def __call__(self, command, *arguments):
+        client = mpd.MPDClient()
+        client.connect("127.0.0.1", self.port)
+        try:
+            if self.password:
+                client.password(self.password)
+            return getattr(client, command)(*arguments)
+        finally:
+            client.disconnect()
+
+    def update(self):
+        self("update")
+        wait_for(self._is_ready)
+
+    def queue(self):
+        return [entry["file"] for entry in self("playlistinfo")]
+
+    def playing(self):
+        return self("currentsong").get("file")

@@ -193,7 +193,7 @@ def _median_seconds(search: Callable[[int], object]) -> float:
     return median(seconds)
 
 
-def _library(parent: Path, folder: Path, size: int, wheel: Path | None) -> Library:
+def kept_library(parent: Path, folder: Path, size: int, wheel: Path | None) -> Library:
     """The library that an earlier run kept, if its models are of today's format, or a new one."""
     home = parent / f"{size}-tracks{'-network' if wheel else ''}"
     finished = home / f"built-{PREFIX}txt"
@@ -229,7 +229,7 @@ def main() -> None:
     with TemporaryDirectory(prefix="timbre-benchmark-") as name:
         scratch = Path(name)
         for size in options.tracks:
-            library = _library(
+            library = kept_library(
                 (options.keep or scratch).resolve(), options.folder, size, options.wheel
             )
             print(f"\n## {size:,} tracks\n")

@@ -26,6 +26,7 @@ PAGE_OF_COMMAND = {
     "novel": "docs/novelty.md",
     "similar": "docs/playlists.md",
     "simplaylist": "docs/playlists.md",
+    "simradio": "docs/radio.md",
     "timbre-genres": "docs/collection.md",
     "timbre-eval": "docs/papers.md",
     "timbre-map": "docs/map.md",
@@ -67,7 +68,8 @@ def beet_lines():
     lines = (line for _, code in blocks("sh", "console") for line in code.splitlines())
     commands = (re.match(r"(?:\$ )?(beet .*?)(?: +#.*)?$", line) for line in lines)
     found = {command[1] for command in commands if command}
-    return sorted(found - {"beet timbre-serve"})  # It never ends, and test_serve.py runs it.
+    # These need a server beside them, and are run by their own tests.
+    return sorted(line for line in found if line.split()[1] not in ("timbre-serve", "simradio"))
 
 
 def code_words(page):
@@ -111,7 +113,7 @@ def test_a_command_gives_a_result(reader, line):
 @pytest.mark.parametrize(("page", "code"), blocks("yaml"), ids=lambda text: text[:24])
 def test_a_configuration_does_what_it_says(reader, page, code):
     sections = yaml.safe_load(code)
-    assert sections.keys() <= {"plugins", "timbre", "paths", "smartplaylist"}
+    assert sections.keys() <= {"plugins", "timbre", "paths", "smartplaylist", "mpd"}
     assert sections.get("timbre", {}).keys() <= DEFAULTS.keys()
     reader.configure(sections)
     if "paths" in sections:

@@ -1,12 +1,16 @@
 """`beet simradio` with a real MPD: what it queues, and its manners toward the listener's queue."""
 
+import re
+import shlex
 import time
+from pathlib import Path
 
 import pytest
 
 from tests.support.mpd_server import wait_for
 
 STYLE_SIZE = 56
+MANUAL = Path(__file__).parents[2] / "docs" / "radio.md"
 
 
 def file_of(style, artist=1, album=1, track=1):
@@ -217,3 +221,15 @@ def test_once_says_when_the_music_runs_out(stocked, player):
     result = stocked("simradio", "--once", "--from", "album:'Dub 2.1'")
     assert "Queued 4 tracks of 20." in result.stderr
     assert len(set(player.queue())) == 5
+
+
+def test_the_examples_of_the_manual(stocked, player, start_radio):
+    stocked.sql("UPDATE items SET year = 1959")
+    stocked.sql("UPDATE items SET artist = 'Miles Davis' WHERE album = 'Folk 1.1'")
+    examples = re.findall(r"^beet simradio (.*)", MANUAL.read_text(encoding="utf-8"), re.MULTILINE)
+    endless, once = (shlex.split(example, comments=True) for example in examples)
+    start_radio(*endless)
+    before = ahead(player)
+    stocked("simradio", *once)
+    assert styles(player.queue()) == {"Folk"}
+    assert len(set(player.queue()) - set(before)) == 20

@@ -57,7 +57,8 @@ class Station:
             raise UserError("MPD is playing nothing that beets has analysed, so give a query")
         radio.follow(latest[0] if radio.follows else None)
         files = self._choose(self._count, [*self._tracks(queue.upcoming), *latest])
-        position, added = self._player.state().position, []
+        position = self._player.state().position
+        added: list[int] = []
         for track, file in files.items():
             place = None if position is None else position + 1 + len(added)
             if (id_ := self._player.add(file, place)) is None:

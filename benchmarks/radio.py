@@ -108,7 +108,7 @@ def playable_copy(library: Library, scratch: Path) -> Path:
     music, silence = scratch / "playable", scratch / "silence.mp3"
     soundfile.write(silence, np.zeros(8_000 * 30), 8_000)
     shutil.copytree(
-        library.home / "music", music, copy_function=lambda _, to: os.symlink(silence, to)
+        library.home / "music", music, copy_function=lambda _, to: Path(to).symlink_to(silence)
     )
     return music
 

@@ -23,7 +23,6 @@ def styles(files):
 
 
 def pause(player):
-    # A pause in the instant that a track starts can take MPD as long as the track.
     wait_for(lambda: float(player("status")["elapsed"]) > 0)
     player("pause", 1)
 

@@ -37,6 +37,8 @@ class MpdServer:
             "state_file": self.home / "state",
             "bind_to_address": "127.0.0.1",
             "port": self.port,
+            # With a whole track in its buffer, MPD 0.23 may not pause until that has ended.
+            "audio_buffer_size": 128,
             "zeroconf_enabled": "no",
         }
         if password:

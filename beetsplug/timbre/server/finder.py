@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum
 from typing import Any, NamedTuple, TypeVar
@@ -95,8 +96,7 @@ class Finder:
             await follower.settle(_PATIENCE_SECONDS)
             _, listed, ids = await self._run(look_up, self._pairing())
         if not listed and follower.error:
-            cause = "the login was refused" if isinstance(follower.error, LoginError) else None
-            raise SubsonicError(f"cannot match the songs: {cause or follower.error}")
+            raise SubsonicError(f"cannot match the songs: {follower.error}")
         if not ids:
             raise UnknownMusicError
         return Seeds(kind, ids)
@@ -182,11 +182,9 @@ class Finder:
 
     async def _recover(self, lost: str) -> None:
         """A song is gone or changed, or else it is hidden from this caller alone."""
-        is_hidden = (
-            self._owner.identity != self._caller.identity
-            and not self._entries[lost]
-            and await self._describe(self._owner, Kind.SONG, lost)
-        )
+        is_hidden = self._owner.identity != self._caller.identity and not self._entries[lost]
+        with suppress(LoginError):  # The caller is not to blame for the account's password.
+            is_hidden = is_hidden and bool(await self._describe(self._owner, Kind.SONG, lost))
         if is_hidden:
             self._owner = self._caller
         follower = self._pairings.of(self._owner)

@@ -146,8 +146,8 @@ class Follower:
         return self._pairings.forget_unused()
 
     def _fail(self, error: SubsonicError) -> None:
-        # A refusal is worded by the upstream, which might quote the credentials.
-        if not isinstance(error, LoginError) and str(error) != str(self.error):
+        # A login that is refused at the start ends the command, which says so itself.
+        if str(error) != str(self.error) and (self.pairing or not isinstance(error, LoginError)):
             self._pairings.tell(f"Cannot match the songs: {error}.")
         self.error = error.with_traceback(None)
 

@@ -14,7 +14,7 @@ from beetsplug.timbre.server.finder import Finder, UnknownMusicError
 from beetsplug.timbre.server.pairing import Pairings
 from beetsplug.timbre.server.protocol import Credentials, RequestError, SubsonicError
 from beetsplug.timbre.server.proxy import pass_through
-from beetsplug.timbre.server.upstream import VIA, LoginError, UpstreamError
+from beetsplug.timbre.server.upstream import VIA, UpstreamError
 from beetsplug.timbre.service import Service
 
 MAX_REQUEST_BYTES = 2**20  # Enough for a playlist of 20,000 songs.
@@ -81,8 +81,6 @@ class Routes:
             return _api_error(404, "that music is not in beets' library, or has no model")
         except RequestError as error:
             return _api_error(400, str(error))
-        except LoginError:
-            return _api_error(502, "the Subsonic server refuses timbre.serve.user")
         except SubsonicError as error:
             return _api_error(502, str(error))
 

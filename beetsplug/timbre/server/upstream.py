@@ -35,7 +35,10 @@ class UpstreamError(SubsonicError):
 
 
 class LoginError(SubsonicError):
-    """The upstream does not accept the credentials."""
+    """The upstream's own words are not passed on, because they might quote the credentials."""
+
+    def __init__(self, code: int) -> None:
+        super().__init__(f"the Subsonic server refuses the login (error {code})", code)
 
 
 class Upstream:
@@ -98,16 +101,16 @@ def _content(status: int, body: bytearray) -> Json | None:
         content = json.loads(body)[ROOT]
         if content["status"] == "ok":
             return content
-        code, message = int(content["error"]["code"]), str(content["error"].get("message", ""))
+        code = int(content["error"]["code"])
     except (ValueError, LookupError, TypeError):
         if status == HTTPStatus.UNAUTHORIZED:
-            raise LoginError("the login was refused", Code.WRONG_LOGIN) from None
+            raise LoginError(Code.WRONG_LOGIN) from None
         if status in (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND):
             return None
         what = "a redirect, which is not followed" if status in _REDIRECTS else "no Subsonic answer"
         raise UpstreamError(f"sent {what} (HTTP {status})") from None
     if code in _LOGIN_CODES:
-        raise LoginError(message, code)
+        raise LoginError(code)
     if code == Code.GENERIC and status >= HTTPStatus.INTERNAL_SERVER_ERROR:
         raise UpstreamError(f"has failed (HTTP {status})")
     return None

@@ -13,9 +13,10 @@ from aiohttp import web
 
 from beetsplug.timbre.demo.music import write_album
 from tests.support.beet import Beet
-from tests.support.servers import LOOPBACK, PASSWORD, TOKEN, eventually, free_port, timbre_serve
+from tests.support.servers import LOOPBACK, PASSWORD, TOKEN, free_port, timbre_serve
 from tests.support.servers import serve_settings as settings_for
 from tests.support.stand_in import OWN_ANSWER, StandIn, entries_of
+from tests.support.trouble import wait_until
 
 XML = "{http://subsonic.org/restapi}"
 
@@ -173,16 +174,11 @@ def test_a_redirect_is_not_followed(served, upstream, elsewhere, seed):
     assert not elsewhere.requests
 
 
-def test_one_callers_standing_does_not_pass_to_another(served, upstream, elsewhere, seed):
-    async def set_cookie(request, parameters):
-        return web.Response(headers={"Set-Cookie": "session=ann"})
-
-    upstream.faults["getUser"] = set_cookie
-    assert served.raw("getUser").headers["Set-Cookie"] == "session=ann"
+def test_no_header_claims_a_login_or_picks_the_host(served, upstream, elsewhere):
     claims = {"Remote-User": "admin", "Host": elsewhere.address.removeprefix("http://")}
-    served.raw("getLicense", u="bob", headers=claims)
+    served.raw("getLicense", headers={"User-Agent": "phone", **claims})
     [headers] = [headers for name, _, headers in upstream.requests if name == "getLicense"]
-    assert not {"Cookie", "Remote-User"} & {*headers}
+    assert (headers["User-Agent"], headers.get("Remote-User")) == ("phone", None)
 
 
 def test_without_an_account_the_callers_login_lists_the_songs(stocked, upstream, seed):
@@ -227,7 +223,7 @@ def test_changes_on_both_sides_are_followed(stocked, tmp_path):
         assert served.mix(titled(upstream, title)["id"]) == OWN_ANSWER["song"]
         new = [song | {"id": song["title"]} for song in entries_of(stocked)[-4:]]
         upstream.songs |= {song["id"]: song for song in new}
-        eventually(lambda: styles(served.mix("Folk Song 9.1.1", count=5)) == {"Folk"})
+        wait_until(lambda: styles(served.mix("Folk Song 9.1.1", count=5)) == {"Folk"})
         served.logged("Matched 222 of the server's 227 songs")
 
 

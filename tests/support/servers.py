@@ -6,12 +6,13 @@ import socket
 import subprocess
 import sys
 import threading
-import time
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import pytest
 import requests
+
+from tests.support.trouble import wait_until
 
 LOOPBACK = "127.0.0.1"
 PASSWORD = "open sesame&="
@@ -54,27 +55,17 @@ def free_port():
         return listener.getsockname()[1]
 
 
-def eventually(condition):
-    """The condition's first true value."""
-    deadline = time.monotonic() + _PATIENCE_SECONDS
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.05)
-    return value
-
-
 @contextmanager
 def listening(command, port, **options):
     """Run a server. Gives its address once it takes connections."""
 
     def is_up():
-        assert process.poll() is None, "the server has ended"
         with socket.socket() as probe:
             return probe.connect_ex((LOOPBACK, port)) == 0
 
     with subprocess.Popen(list(map(str, command)), **options) as process:
         try:
-            eventually(is_up)
+            wait_until(is_up, process)
             yield f"http://{LOOPBACK}:{port}"
         finally:
             process.terminate()
@@ -118,12 +109,11 @@ class Client:
         """The first line of the log that has the pattern, once there is one."""
 
         def search():
-            has_ended = self.process and self.process.poll() is not None
-            found = next((line for line in self.log if re.search(pattern, line)), None)
-            assert found or not has_ended, self.log
-            return found
+            return next((line for line in self.log if re.search(pattern, line)), None)
 
-        return eventually(search)
+        wait_until(lambda: search() or (self.process and self.process.poll() is not None))
+        assert search(), self.log
+        return search()
 
 
 def serve_settings(upstream, **more):

@@ -17,6 +17,8 @@ _REFINEMENTS = 4
 _STEPS_REFINED = 4
 _AROUND_STEP = 40
 _CORRIDOR_AROUND_STEP = 600
+# Beside a bridge's longest step, one of this share of its length is not worth a place.
+_TINY = 0.5
 
 
 def step_costs(lengths: Floats) -> Floats:
@@ -35,12 +37,17 @@ def find_bridge(
     The bridge has at most `limit` steps, and keeps every gap.
     """
 
-    def bridge_through(rows: Ints) -> list[int]:
+    def bridge_through(rows: Ints, toll: float = 0) -> list[int]:
         rows = rows[spacing.crowding(rows, [end]) == 0]
-        return _cheapest_chain(points, spacing, rows, before, end, limit)
+        return _cheapest_chain(points, spacing, rows, before, end, limit, toll)
+
+    def thinned(bridge: list[int]) -> list[int]:
+        """Without the runs of tiny steps, which would spend the list's places in one spot."""
+        longest = steps(points[[before[-1], *bridge, end]]).max(keepdims=True)
+        return bridge_through(np.array(bridge, dtype=int), step_costs(_TINY * longest).item())
 
     if len(among) <= _SEARCHED_WHOLE:
-        return bridge_through(among), among
+        return thinned(bridge_through(among)), among
     sample = np.random.default_rng(0).choice(among, _SAMPLE, replace=False)
     bridge = bridge_through(sample)
     chain = points[[before[-1], *bridge, end]]
@@ -50,7 +57,7 @@ def find_bridge(
         longest = np.argsort(steps(chain))[-_STEPS_REFINED:]
         near = rows_around(points, corridor, middles(chain)[longest], _AROUND_STEP)
         bridge = bridge_through(np.union1d(near, bridge).astype(int))
-    return bridge, corridor
+    return thinned(bridge), corridor
 
 
 def middles(chain: Floats) -> Floats:
@@ -73,12 +80,21 @@ def rows_around(points: Floats, among: Ints, centres: Floats, count: int) -> Int
 
 
 def _cheapest_chain(
-    points: Floats, spacing: Spacing, rows: Ints, before: Sequence[int], end: int, limit: int
+    points: Floats,
+    spacing: Spacing,
+    rows: Ints,
+    before: Sequence[int],
+    end: int,
+    limit: int,
+    toll: float,
 ) -> list[int]:
-    """Bellman and Ford's search, which adds one step a round. No step may break a gap."""
+    """Bellman and Ford's search, which adds one step a round. No step may break a gap.
+
+    Each step after the first also costs `toll`.
+    """
     nodes = np.append(rows, end)
     node_points = points[nodes]
-    between = step_costs(distances(node_points, node_points))
+    between = step_costs(distances(node_points, node_points)) + toll
     cheapest = np.full(len(nodes), np.inf, dtype=np.float32)
     best: list[int] = []
     # The chains that the last round improved, each after the rows that it must keep away from.

@@ -15,6 +15,8 @@ from mixcore.playlist.rules import MAX_TRACKS, Refusal, Rules
 from mixcore.playlist.songs import Track
 from mixcore.playlist.spacing import Spacing
 from mixcore.playlist.styles import distance_from
+from mixcore.points import distances
+from mixcore.search import smallest
 
 # A track belongs in a list if it lasts from a third as long as the seeds to four times as long.
 _SHORTER, _LONGER = 3, 4
@@ -23,6 +25,7 @@ _ALWAYS_LONG_ENOUGH = 90
 _SEEDS_TIMED = 30
 # What the distances from unwanted and from liked rows count for, beside that from the seeds.
 _PUSH, _PULL = 0.6, 0.3
+_DISLIKED_NEIGHBORS = 20
 # Of a longer history, the older rows do not come again, but other versions of their songs may.
 _SONGS_REMEMBERED = 2_000
 _READ_AT_ONCE = 16
@@ -157,4 +160,9 @@ def bias(pool: Pool, rules: Rules) -> Floats:
         costs -= _PUSH * distance_from(pool.corpus, rules.unlike, pool.points)
     if rules.like is not None:
         costs += _PULL * distance_from(pool.corpus, rules.like, pool.points)
+    if rules.dislike is not None:
+        # These lie within the wanted style, so a push without an end would drive a list out of it.
+        away = distances(pool.points[rules.dislike], pool.points)
+        reach = smallest(away, _DISLIKED_NEIGHBORS)[1][:, -1:]
+        costs += _PUSH * np.maximum(reach - away, 0).max(axis=0)
     return costs - costs.min()

@@ -55,6 +55,8 @@ class _Path:
             self.points = self.points.copy()
             self.points[:, -1] *= 1 + bias(draft.pool, draft.rules)
         self.order: list[int] = []
+        self.bridge: list[int] = []  # The list before it is filled up.
+        self.along: dict[int, float] = {}  # How far along the bridge each row of the list lies.
         self.corridor = np.zeros(len(self.points), dtype=bool)
 
     def build(self, stops: Sequence[Ints], weights: Floats | None) -> Playlist:
@@ -66,9 +68,11 @@ class _Path:
             self._cross_to(end, share=1 / (len(ends) - leg))
         if len(ends) > 1:
             self._fill_up()
-        scale, points = self.draft.pool.corpus.scale, self.points[self.order]
-        leaps = np.flatnonzero(scale.steps(points) > _LEAP).tolist()
-        return replace(self.draft.playlist(self.order), stops=found, leaps=leaps)
+        return replace(self.draft.playlist(self.order), stops=found, leaps=self._leaps())
+
+    def _leaps(self) -> list[int]:
+        widths = self.draft.pool.corpus.scale.steps(self.points[self.order])
+        return np.flatnonzero(widths > _LEAP).tolist()
 
     def _take_stop(self, rows: Ints, weights: Floats | None) -> int | None:
         """The most central of the rows that can be played, or else the nearest other."""
@@ -110,46 +114,47 @@ class _Path:
         self.order.append(end)
 
     def _fill_up(self) -> None:
-        """Split steps in two until the list is full, evenly along the way.
-
-        Each step has a span, which is its part of the way.
-        """
+        """Split steps in two until the list is full, evenly along the way."""
         draft, bridge = self.draft, self.order.copy()
-        lengths = np.maximum(steps(self.points[bridge]), _SHORTEST_STEP).tolist()
-        spans = dict(zip(pairwise(bridge), lengths, strict=True))
+        self.bridge, self.along = bridge, {row: float(place) for place, row in enumerate(bridge)}
+        longest = max(steps(self.points[bridge]).max(), _SHORTEST_STEP)
+        # Where the list has to jump, it matters more that both sides get their places.
+        slacks = _SLACK[1:] if self._leaps() else _SLACK
         centres = middles(self.points[bridge])
-        count = _ROWS_PER_STEP + _ROWS_PER_PLACE * draft.places // len(lengths)
+        count = _ROWS_PER_STEP + _ROWS_PER_PLACE * draft.places // len(centres)
         # A short list finds enough in the corridor, which spares it a search of the library.
         among = self.corridor | (self.corridor.sum() < _ROWS_PER_PLACE * draft.places)
         while not draft.contents.is_full:
             before = len(self.order)
             rows = rows_around(self.points, np.flatnonzero(draft.available & among), centres, count)
             points = self.points[rows]
-            for crowded, slack in product((False, True), _SLACK):
-                longest = slack * max(lengths)
-                self._split_widest(spans, partial(self._split, rows, points, longest, crowded))
+            for crowded, slack in product((False, True), slacks):
+                self._split_widest(partial(self._split, rows, points, slack * longest, crowded))
             if len(self.order) == before:
                 return
             among, count = draft.available, 2 * count
 
-    def _split_widest(self, spans: dict[Step, float], split: Callable[[Step], int | None]) -> None:
-        """Go on splitting the widest span that can be split, and note the new steps' spans."""
-        widest = sorted((-span, step) for step, span in spans.items())
+    def _split_widest(self, split: Callable[[Step], int | None]) -> None:
+        """Go on splitting the step that covers most of the way, of those that can be split."""
+        along = self.along
+        widest = sorted((along[a] - along[b], (a, b)) for a, b in pairwise(self.order))
         while widest and not self.draft.contents.is_full:
-            _, step = heapq.heappop(widest)
-            if (row := split(step)) is not None:
-                span = spans.pop(step) / 2
-                for half in (step[0], row), (row, step[1]):
-                    spans[half] = span
-                    heapq.heappush(widest, (-span, half))
+            _, (a, b) = heapq.heappop(widest)
+            if (row := split((a, b))) is not None:
+                along[row] = (along[a] + along[b]) / 2
+                heapq.heappush(widest, (along[a] - along[row], (a, row)))
+                heapq.heappush(widest, (along[row] - along[b], (row, b)))
 
     def _split(
         self, rows: Ints, points: Floats, longest: float, crowded: bool, step: Step
     ) -> int | None:
         """Put the best of the rows between two neighbours, if both steps can be short enough."""
         draft, place, ends = self.draft, self.order.index(step[1]), np.array(step)
-        away = distances(self.points[ends], points)
-        near = np.flatnonzero(draft.available[rows] & (away.max(axis=0) <= longest))
+        # Nearness to the bridge at this part of the way counts too, or one side of a leap could
+        # take all the places.
+        guide = self.bridge[round((self.along[step[0]] + self.along[step[1]]) / 2)]
+        away = distances(self.points[[*step, guide]], points)
+        near = np.flatnonzero(draft.available[rows] & (away[:2].max(axis=0) <= longest))
         rows, costs = rows[near], step_costs(away[:, near]).sum(axis=0)
         crowding = draft.spacing.crowding_at(rows, self.order, place)
         costs[crowding > (crowding.min() if crowded and len(rows) else 0)] = np.inf

@@ -34,7 +34,7 @@ def continue_radio(
     short where that music runs out. The next time, what was played longest ago comes again, and
     what was skipped last of all. So the list is empty only if nothing in the pool fits.
     """
-    rules = replace(rules, like=_with(rules.like, liked), unlike=_with(rules.unlike, skipped))
+    rules = replace(rules, like=_latest(liked), dislike=_latest(skipped))
     playlist = mix(pool, seeds, rules, walk=True, after=played)
     if playlist.rows or not played:
         return playlist
@@ -68,7 +68,5 @@ def _in_turn(
     )
 
 
-def _with(rows: Ints | None, feedback: Sequence[int]) -> Ints | None:
-    if not feedback:
-        return rows
-    return np.union1d([] if rows is None else rows, feedback[-_FEEDBACK_KEPT:]).astype(int)
+def _latest(feedback: Sequence[int]) -> Ints | None:
+    return np.unique(feedback[-_FEEDBACK_KEPT:]) if feedback else None

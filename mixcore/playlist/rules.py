@@ -26,9 +26,11 @@ class Rules:
 
     A gap is how many other rows come between two by one artist or from one album. `tolerance` is
     the greatest misfit allowed; None keeps outliers. `ratio_s` judges by ratio-reject in place of
-    the default rule. `like` has rows to lean toward, `unlike` rows to keep away from, and `avoid`
-    tracks whose songs are not played. `variety` is a random seed. `any_duration` lets in tracks
-    that are far shorter or longer than the seeds, and `keep_missing` those whose file is gone.
+    the default rule. `variety` is a random seed.
+
+    The list leans toward the rows in `like`, steps around those in `dislike`, and gets as far as it
+    can from those in `unlike`. `avoid` has tracks whose songs are not played. `any_duration` lets
+    in tracks far shorter or longer than the seeds, and `keep_missing` those whose file is gone.
     """
 
     length: Length
@@ -37,6 +39,7 @@ class Rules:
     tolerance: float | None = 1.0
     ratio_s: float | None = None
     like: Ints | None = None
+    dislike: Ints | None = None
     unlike: Ints | None = None
     avoid: Sequence[Track] = ()
     variety: int | None = None

@@ -287,7 +287,8 @@ def test_a_radio_shares_its_time_among_the_styles_of_its_seeds():
 def test_likes_and_skips_steer_a_radio():
     pool = winding_pool(400)
     plain = np.mean(listen(pool, [150], 20))
-    assert np.mean(listen(pool, [150], 20, skipped=[135])) > plain + 3
+    assert np.mean(listen(pool, [150], 20, skipped=[143])) > plain + 1
+    assert listen(pool, [150], 20, skipped=[0]) == listen(pool, [150], 20)
     assert np.mean(listen(pool, [150], 20, liked=[135])) < plain - 3
 
 

@@ -1,6 +1,6 @@
 """How well genres are suggested, and wrong ones found.
 
-Usage: python -m benchmarks.genres COLLECTION
+Usage: python -m benchmarks.genres COLLECTION [--wheel FILE] [--held-out]
 
 The collection has a subfolder for each genre, and artist and album tags.
 """
@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.collection import load
+from benchmarks.collection import add_modes, load, modes
 from benchmarks.table import print_table
 from mixcore.classifier.classifier import GenreClassifier
 from mixcore.points import unit
@@ -22,7 +22,7 @@ from mixcore.tags import Tags, groups
 
 FOLDS = 10
 WRONG_SHARE = 0.05
-ROUNDS = 20
+ROUNDS = 50
 RARE_GENRES = 500
 SUBGENRES = 3
 LIBRARY_TRACKS = 100_000
@@ -126,8 +126,12 @@ def report(vectors: np.ndarray, tags: Tags, truth: np.ndarray) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("collection", type=Path)
-    collection = load(parser.parse_args().collection)
-    report(collection.vectors, collection.tags, groups(collection.genres))
+    add_modes(parser)
+    options = parser.parse_args()
+    loaded = load(options.collection, wheel=options.wheel, held_out=options.held_out)
+    for name, collection in modes(loaded).items():
+        print(f"\n{name}")
+        report(collection.vectors, collection.tags, groups(collection.genres))
 
 
 if __name__ == "__main__":

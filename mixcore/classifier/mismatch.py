@@ -8,7 +8,7 @@ from mixcore.arrays import Floats, Ints, Mask
 
 # A tag is contradicted if its score is below this share of the best genre's score. On GTZAN, that
 # accuses 4% of the albums that are tagged rightly.
-_OUTSCORED = 0.38
+_OUTSCORED = 1 / 3
 # A rare genre is always outscored by a common relative. So the score must also be this far below
 # what the genre's own music gets.
 _SHORTFALL = 0.1

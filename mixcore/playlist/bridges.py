@@ -56,7 +56,9 @@ def find_bridge(
         chain = points[[before[-1], *bridge, end]]
         longest = np.argsort(steps(chain))[-_STEPS_REFINED:]
         near = rows_around(points, corridor, middles(chain)[longest], _AROUND_STEP)
-        bridge = bridge_through(np.union1d(near, bridge).astype(int))
+        coarser, bridge = bridge, bridge_through(np.union1d(near, bridge).astype(int))
+        if bridge == coarser:
+            break
     return thinned(bridge), corridor
 
 

@@ -16,10 +16,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import beets.library
 import numpy as np
 import psutil
 import soundfile
 
+from beetsplug.timbre.reporting import Reporter
+from beetsplug.timbre.service import Service
+from beetsplug.timbre.service.radio import MAX_REMEMBERED, Music, Radio
+from beetsplug.timbre.settings import Settings
 from benchmarks import collection
 from benchmarks.harness import Library
 from benchmarks.scale import kept_library
@@ -34,8 +39,7 @@ IDLE_SECONDS = 30
 
 @contextmanager
 def radio(library: Library, player: MpdServer) -> Iterator[psutil.Process]:
-    """A radio without a memory, which has filled the queue."""
-    (library.home / "library.db.timbre-cache" / "radio.npz").unlink(missing_ok=True)
+    """A radio that has filled the queue."""
     address = "--host", "127.0.0.1", "--port", str(player.port)
     with psutil.Popen(
         [sys.executable, "-m", "beets", "simradio", *address],
@@ -48,6 +52,17 @@ def radio(library: Library, player: MpdServer) -> Iterator[psutil.Process]:
             yield process
         finally:
             process.terminate()
+
+
+def set_memory(library: Library, tracks: int) -> None:
+    """Have the radio remember this many random tracks as played, and no others."""
+    lib = beets.library.Library(str(library.database), str(library.home / "music"))
+    service = Service(lib, Settings(), Reporter())
+    memory, ids = Radio(service, lambda: Music(None)), service.index.tracks().ids
+    memory.forget(set(ids.tolist()))
+    memory.remember(np.random.default_rng(0).permutation(ids)[:tracks].tolist())
+    memory.marks = []
+    memory.save()
 
 
 def is_filled(player: MpdServer) -> bool:
@@ -73,6 +88,7 @@ def advance(player: MpdServer, *, skip: bool) -> None:
 
 
 def listen(library: Library, player: MpdServer, seed: str, *, skip: bool) -> dict[str, float]:
+    set_memory(library, 0)
     put_on(player, seed)
     with radio(library, player):
         for _ in range(PLAYED - AHEAD):
@@ -118,7 +134,7 @@ def cpu_seconds(process: psutil.Process) -> float:
 
 
 def costs(library: Library, scratch: Path) -> dict[str, float]:
-    library.beet("similar", "id:1")
+    set_memory(library, MAX_REMEMBERED)
     with MpdServer(scratch / "large-mpd", playable_copy(library, scratch)) as player:
         put_on(player, player("find", "modified-since", 0, "window", "0:1")[0]["file"])
         with radio(library, player) as process:

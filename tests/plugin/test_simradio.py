@@ -87,13 +87,20 @@ def test_it_follows_the_listener_from_one_style_to_another(player, start_radio):
 
 def test_a_query_holds_it_and_a_stopped_player_stays_stopped(stocked, player, start_radio):
     stocked.configure(timbre={"exclude": "artist:'Band 2'"})
-    start_radio("album:Folk 1.1", "--from", "^artist:'Band 3'", "--unlike", "artist:'Folk Band 4'")
+    options = "--from", "^artist:'Band 3'", "--unlike", "artist:'Folk Band 4'"
+    radio = start_radio("album:Folk 1.1", *options)
     assert styles(ahead(player)) == {"Folk"}
     assert player("status")["state"] == "stop"
     put_on(player, file_of("Techno"))
     heard = listen(player, 12)
     assert styles(heard) == {"Folk"}
     assert not {file.split("/")[0][-1] for file in heard} & set("234")
+
+    # Without the query, it goes on from what is playing.
+    ahead(player)
+    radio.close()
+    start_radio()
+    assert styles(listen(player, 5)) == {"Folk"}
 
 
 def test_nothing_repeats_until_the_music_is_used_up_even_across_restarts(player, start_radio):

@@ -9,11 +9,12 @@ from pathlib import Path
 import mpd
 
 TIME_LIMIT = 60
+SCAN_LIMIT = 600
 
 
-def wait_for(condition):
+def wait_for(condition, seconds=TIME_LIMIT):
     """The first true value of a function that is called again and again."""
-    deadline = time.monotonic() + TIME_LIMIT
+    deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.02)
@@ -51,7 +52,7 @@ class MpdServer:
         with (self.home / "log").open("a") as log:
             command = ["mpd", "--no-daemon", "--stderr", self.home / "mpd.conf"]
             self.process = subprocess.Popen(command, stderr=log)
-        wait_for(self._is_ready)
+        wait_for(self._is_ready, SCAN_LIMIT)
 
     def stop(self):
         self.process.terminate()

@@ -27,7 +27,8 @@ def find_address(host: str | None = None, port: int | None = None) -> Address:
     password = mpd_setting("password")
     if "@" in host and not host.startswith(("/", "~", "@")):  # As mpc reads it.
         password, host = host.split("@", 1)
-    number = str(port or mpd_setting("port") or os.environ.get("MPD_PORT") or 6600)
+    usual = mpd_setting("port") or os.environ.get("MPD_PORT") or "6600"
+    number = usual if port is None else str(port)
     if not (number.isdecimal() and 0 < int(number) <= _MAX_PORT):
         raise UserError(f"MPD's port must be from 1 to {_MAX_PORT}, but is {number!r}")
     if "\n" in password:

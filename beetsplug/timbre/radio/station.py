@@ -33,7 +33,7 @@ class Station:
         self._service, self._radio, self._player = service, radio, player
         self._count, self._on_queued, self._warn = count, on_queued, service.reporter.warn
         self._queue = Queue(player.state(), [Mark(*mark) for mark in radio.marks], count)
-        if not self._queue.own:
+        if not (self._queue.own and radio.follows):
             radio.follow(None)  # What it followed has nothing to do with this queue.
         self._ids: dict[str, int] = {}  # Of the queue's files that have a model.
         self._absent: set[int] = set()  # Tracks that MPD does not have.
@@ -49,10 +49,7 @@ class Station:
         self.survey()
         self._look()
         queue, radio = self._queue, self._radio
-        position = queue.state.position
-        latest = self._tracks(queue.state.entries[: None if position is None else position + 1])[
-            -1:
-        ]
+        latest = self._latest()
         if radio.follows and not latest:
             raise UserError("MPD is playing nothing that beets has analysed, so give a query")
         radio.follow(latest[0] if radio.follows else None)
@@ -121,7 +118,7 @@ class Station:
         queue, radio = self._queue, self._radio
         theirs = self._tracks(one for one in queue.state.entries if one not in queue.own)
         onward = self._tracks(one for one in queue.onward if one not in queue.own)
-        leading = onward or ([] if radio.followed else theirs)
+        leading = onward or ([] if radio.followed else self._latest())
         if not leading or leading[-1] in radio.followed:
             return False
         radio.follow(leading[-1], theirs)
@@ -134,7 +131,7 @@ class Station:
             return
         files = self._choose(self._count - len(queue.upcoming), self._tracks(queue.onward))
         if not files:
-            self._warn("Nothing else that MPD has fits this music.")
+            self._warn("Nothing else fits, among the files that both beets and MPD can reach.")
             return
         if queue.state.activity == "stop":
             time.sleep(_SETTLE_SECONDS)
@@ -162,7 +159,7 @@ class Station:
         """The files of up to `count` tracks to come after these, by id."""
         chosen: dict[int, str] = {}
         earlier, spare = self._tracks(self._queue.state.entries), 0
-        while (wanted := count - len(chosen)) > 0:
+        while self._folders.mounts and (wanted := count - len(chosen)) > 0:
             ids = self._radio.choose(wanted + spare, earlier, [*lead_in, *chosen], self._absent)
             if not ids:
                 break
@@ -183,6 +180,11 @@ class Station:
             self._warn("Passing over tracks that MPD does not have; `mpc update` may add them.")
             self._absent |= absent
         return files
+
+    def _latest(self) -> list[int]:
+        """The current track or the last one before it that has a model, if there is one."""
+        entries, position = self._queue.state.entries, self._queue.state.position
+        return self._tracks(entries if position is None else entries[: position + 1])[-1:]
 
     def _tracks(self, entries: Iterable[Entry | None]) -> list[int]:
         return [self._ids[one.file] for one in entries if one and one.file in self._ids]

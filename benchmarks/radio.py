@@ -29,7 +29,8 @@ from benchmarks import collection
 from benchmarks.harness import Library
 from benchmarks.scale import kept_library
 from benchmarks.table import print_table
-from tests.support.mpd_server import MpdServer, wait_for
+from tests.support.mpd_server import MpdServer
+from tests.support.trouble import wait_until
 
 PLAYED = 200
 FIRST = 60
@@ -48,7 +49,7 @@ def radio(library: Library, player: MpdServer) -> Iterator[psutil.Process]:
         stderr=subprocess.DEVNULL,
     ) as process:
         try:
-            wait_for(lambda: is_filled(player))
+            wait_until(lambda: is_filled(player))
             yield process
         finally:
             process.terminate()
@@ -73,7 +74,7 @@ def is_filled(player: MpdServer) -> bool:
 def put_on(player: MpdServer, file: str) -> None:
     player("clear")
     player("playid", player("addid", file))
-    wait_for(lambda: float(player("status")["elapsed"]) > 0)
+    wait_until(lambda: float(player("status")["elapsed"]) > 0)
     player("pause", 1)
 
 
@@ -82,9 +83,9 @@ def advance(player: MpdServer, *, skip: bool) -> None:
     status = player("status")
     if not skip:
         player("seekcur", 0.9 * float(status["duration"]))
-        time.sleep(0.05)  # For the radio to see how far the track has got.
+        time.sleep(0.1)  # For the radio to see how far the track has got.
     player("seekid", status["nextsongid"], 0)
-    wait_for(lambda: is_filled(player))
+    wait_until(lambda: is_filled(player))
 
 
 def listen(library: Library, player: MpdServer, seed: str, *, skip: bool) -> dict[str, float]:

@@ -1,6 +1,6 @@
 pytest_plugins = [
     "tests.support.beet",
     "tests.support.library",
-    "tests.support.radio",
     "tests.support.trouble",
+    "tests.support.radio",
 ]

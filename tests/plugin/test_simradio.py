@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.mpd_server import wait_for
+from tests.support.trouble import wait_until
 
 STYLE_SIZE = 56
 MANUAL = Path(__file__).parents[2] / "docs" / "radio.md"
@@ -23,7 +23,7 @@ def styles(files):
 
 
 def pause(player):
-    wait_for(lambda: float(player("status")["elapsed"]) > 0)
+    wait_until(lambda: float(player("status")["elapsed"]) > 0)
     player("pause", 1)
 
 
@@ -41,7 +41,7 @@ def ahead(player, count=3):
         files = player.queue()[int(player("status").get("song", -1)) + 1 :]
         return len(files) == count and files
 
-    return wait_for(upcoming)
+    return wait_until(upcoming)
 
 
 def skip(player):
@@ -74,7 +74,7 @@ def test_it_follows_the_listener_from_one_style_to_another(player, start_radio):
     # The radio's own tracks make way, and the listener's stay as they are.
     ahead(player)
     player("add", file_of("Rock"))
-    wait_for(lambda: styles(player.queue()[len(heard) :]) == {"Rock"})
+    wait_until(lambda: styles(player.queue()[len(heard) :]) == {"Rock"})
     assert ahead(player)[0] == file_of("Rock")
     assert player.queue()[: len(heard)] == heard
     assert styles(listen(player, 6)) == {"Rock"}
@@ -132,7 +132,7 @@ def test_every_track_plays_once_in_any_mode(player, start_radio, modes):
     heard = [player.playing()]
     while len(heard) < 14:
         consumed = len(heard) - 1 if "consume" in modes else 0
-        wait_for(lambda: len(player.queue()) + consumed == len(heard) + 3)  # noqa: B023
+        wait_until(lambda: len(player.queue()) + consumed == len(heard) + 3)  # noqa: B023
         heard.append(skip(player))
     assert len(set(heard)) == len(heard)
     assert styles(heard) == {"Rock"}
@@ -147,7 +147,7 @@ def test_turning_random_on_does_not_bring_back_what_was_played(player, start_rad
     ahead(player)
     player("random", 1)
     for _ in range(6):
-        wait_for(lambda: sum("prio" in entry for entry in player("playlistinfo")) == 3)
+        wait_until(lambda: sum("prio" in entry for entry in player("playlistinfo")) == 3)
         heard.append(skip(player))
     assert len(set(heard)) == len(heard)
 
@@ -160,7 +160,7 @@ def test_a_track_on_repeat_does_not_grow_the_queue(player, start_radio):
     queued = ahead(player)
     player("seekcur", 4.8)
     player("pause", 0)
-    wait_for(lambda: 0.3 < float(player("status")["elapsed"]) < 4)
+    wait_until(lambda: 0.3 < float(player("status")["elapsed"]) < 4)
     assert player.queue() == [file_of("Rock"), *queued]
 
 

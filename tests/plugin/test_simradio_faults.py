@@ -14,7 +14,7 @@ from beets.ui import UserError
 from beetsplug.timbre.demo.music import write_album
 from beetsplug.timbre.radio.address import Address, find_address
 from tests.plugin.test_simradio import ahead, file_of, listen, put_on, skip, styles
-from tests.support.mpd_server import wait_for
+from tests.support.trouble import wait_until
 
 
 def test_mpd_has_the_music_under_another_name(stocked, start_mpd, tmp_path):
@@ -140,7 +140,7 @@ def test_it_sleeps_until_a_signal_ends_it(player, start_radio, stop):
     radio = start_radio()
     ahead(player)
     process = psutil.Process(radio.process.pid)
-    wait_for(lambda: process.cpu_percent(0.3) == 0)
+    wait_until(lambda: process.cpu_percent(0.3) == 0)
     process.send_signal(stop)
     assert radio.process.wait(10) == 0
 

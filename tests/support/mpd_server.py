@@ -1,29 +1,15 @@
 """A real MPD that plays into nothing, at a free port on loopback."""
 
-import socket
 import subprocess
-import time
 from contextlib import suppress
 from pathlib import Path
 
 import mpd
 
-TIME_LIMIT = 60
-SCAN_LIMIT = 600
+from tests.support.servers import free_port
+from tests.support.trouble import wait_until
 
-
-def wait_for(condition, seconds=TIME_LIMIT):
-    """The first true value of a function that is called again and again."""
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.02)
-    return value
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+_SCAN_SECONDS = 600
 
 
 class MpdServer:
@@ -52,7 +38,7 @@ class MpdServer:
         with (self.home / "log").open("a") as log:
             command = ["mpd", "--no-daemon", "--stderr", self.home / "mpd.conf"]
             self.process = subprocess.Popen(command, stderr=log)
-        wait_for(self._is_ready, SCAN_LIMIT)
+        wait_until(self._is_ready, seconds=_SCAN_SECONDS)
 
     def stop(self):
         self.process.terminate()
@@ -82,7 +68,7 @@ class MpdServer:
 
     def update(self):
         self("update")
-        wait_for(self._is_ready)
+        wait_until(self._is_ready)
 
     def queue(self):
         return [entry["file"] for entry in self("playlistinfo")]

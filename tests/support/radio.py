@@ -1,12 +1,13 @@
 """Fixtures for `beet simradio` beside a real MPD. Without one they skip, except in CI."""
 
-import os
 import shutil
 from contextlib import ExitStack
 
 import pytest
 
-from tests.support.mpd_server import MpdServer, wait_for
+from tests.support.mpd_server import MpdServer
+from tests.support.servers import need
+from tests.support.trouble import wait_until
 
 
 class RunningRadio:
@@ -27,7 +28,7 @@ class RunningRadio:
         return self._log.read_text(encoding="utf-8", errors="replace")
 
     def wait_until_it_says(self, text, times=1):
-        wait_for(lambda: self.said.count(text) >= times or self.process.poll() is not None)
+        wait_until(lambda: self.said.count(text) >= times or self.process.poll() is not None)
         assert self.said.count(text) >= times, self.said
 
     def close(self):
@@ -39,9 +40,7 @@ class RunningRadio:
 @pytest.fixture
 def start_mpd(stocked, tmp_path):
     """Starts an MPD, by default on the stocked library's folder, and configures beets for it."""
-    if not shutil.which("mpd"):
-        assert os.environ.get("CI") != "true", "CI needs mpd"
-        pytest.skip("mpd is not on the PATH")
+    need(shutil.which("mpd"), "mpd")
     with ExitStack() as stack:
 
         def start(music=stocked.directory, **settings):

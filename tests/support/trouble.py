@@ -9,12 +9,13 @@ from tests.support.beet import SUPPORT
 
 
 def wait_until(condition, process=None, seconds=120):
-    """Fails early if the process ends first."""
+    """The first true value of the condition. Fails early if the process ends first."""
     deadline = time.monotonic() + seconds
-    while not condition():
+    while not (value := condition()):
         assert time.monotonic() < deadline, "it never happened"
         assert process is None or process.poll() is None, process.communicate()
         time.sleep(0.05)
+    return value
 
 
 class Trouble:

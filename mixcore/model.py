@@ -1,5 +1,7 @@
 """One track's model and its text format, which docs/model-format.md specifies."""
 
+import base64
+import string
 import struct
 from dataclasses import dataclass
 from functools import cache
@@ -22,7 +24,9 @@ _ENVELOPE = Envelope(PREFIX, "model", MAX_LENGTH)
 _HEADER = struct.Struct("<I8sB")
 _BITS = 6
 _LEVELS = 2**_BITS - 1
-_PLACES = 2.0 ** np.arange(_BITS - 1, -1, -1, dtype=np.float32)
+# Base64 has a letter for every 6 bits, so encoding to it is the quickest way to unpack levels.
+_LETTERS = (string.ascii_uppercase + string.ascii_lowercase + string.digits + "+/").encode()
+_LEVEL_OF_LETTER = bytes.maketrans(_LETTERS, bytes(range(len(_LETTERS))))
 # No sound comes near these, and larger values would overflow a distance.
 _MAX_VALUE = 500
 _MAX_LOG = 30
@@ -99,12 +103,12 @@ def _quantize(values: Floats, runs: Ints) -> bytes:
 
 
 def _dequantize(data: bytes, runs: Ints) -> Floats:
-    levels_at, bit_count = 4 * len(runs), _BITS * int(runs.sum())
-    if len(data) != levels_at + (bit_count + 7) // 8:
+    levels_at, count = 4 * len(runs), sum(runs.tolist())
+    if len(data) != levels_at + (_BITS * count + 7) // 8:
         raise ModelError("the model has the wrong length")
-    ranges = np.frombuffer(data[:levels_at], "<f2").astype(np.float32)
-    if not (np.abs(ranges) <= _MAX_VALUE).all():
+    ranges = np.frombuffer(data, "<f2", 2 * len(runs)).astype(np.float32)
+    if not np.abs(ranges).max() <= _MAX_VALUE:
         raise ModelError("the model holds an impossible number")
     low, high = ranges.reshape(2, -1).repeat(runs, axis=1)
-    bits = np.unpackbits(np.frombuffer(data[levels_at:], np.uint8), count=bit_count)
-    return low + (high - low) * (bits.reshape(-1, _BITS) @ _PLACES / _LEVELS)
+    levels = base64.b64encode(data[levels_at:]).translate(_LEVEL_OF_LETTER)
+    return low + (high - low) * (np.frombuffer(levels, np.uint8, count) / np.float32(_LEVELS))

@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from threading import RLock
 from typing import Any
 
-from beets import ui
 from beets.library import Album, Item
 
 from beetsplug.timbre.reporting import Reporter
@@ -40,7 +39,7 @@ def note(text: str) -> None:
 
 def print_json(record: Any) -> None:
     """Print one result as a line of JSON. Paths are `os.fsdecode`d first, by the caller."""
-    ui.print_(json.dumps(record, allow_nan=False))
+    print(json.dumps(record, allow_nan=False))  # It is ASCII, and beets' own printing is slow.
 
 
 class Console(Reporter):

@@ -1,6 +1,5 @@
 """The `timbre` section of beets' configuration, checked when it is first needed."""
 
-import os
 import sys
 from dataclasses import asdict, dataclass, field, fields, is_dataclass
 from typing import Any
@@ -8,6 +7,8 @@ from typing import Any
 import confuse
 from beets import config
 from beets.ui import UserError
+
+from mixcore.parallel import cores
 
 MAX_THREADS = 256
 MAX_PORT = 65_535
@@ -113,9 +114,7 @@ class Settings:
     @property
     def workers(self) -> int:
         """How many processes analyse at once."""
-        if hasattr(os, "sched_getaffinity"):
-            return self.threads or len(os.sched_getaffinity(0))
-        return self.threads or os.cpu_count() or 1
+        return self.threads or cores()
 
 
 DEFAULTS = asdict(Settings())

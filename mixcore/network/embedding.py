@@ -3,15 +3,13 @@
 Queries read this, so it imports nothing heavier than numpy.
 """
 
-from collections.abc import Iterable
-from contextlib import suppress
+import struct
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from mixcore.arrays import Floats, Mask
+from mixcore.arrays import Floats
 from mixcore.envelope import Envelope
 from mixcore.errors import ModelError
 
@@ -29,17 +27,11 @@ TAGS = (
     *("60s", "rnb", "indie pop", "sad", "house", "happy"),
 )
 _ENVELOPE = Envelope(PREFIX, "embedding", MAX_LENGTH)
-_RECORD = np.dtype(
-    [
-        ("digest", "V8"),
-        ("range", "<i2", 2),
-        ("vector", "u1", DIMENSIONS),
-        ("tags", "u1", len(TAGS)),
-    ]
-)
+# The digest, the range, and a level for each number of the vector and for each tag.
+_RECORD = struct.Struct(f"<8s2h{DIMENSIONS}s{len(TAGS)}s")
 _LEVELS = 255
 # The range is stored in whole steps of this size, so that no text holds an impossible number.
-_RANGE_STEP = np.float32(1 / 64)
+_RANGE_STEP = 1 / 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,44 +52,16 @@ class Embedding:
         levels = np.round(_LEVELS * (steps - low) / (high - low))
         # Most tags are rare, and the root gives small probabilities finer levels.
         tags = np.round(_LEVELS * np.sqrt(self.tags))
-        record = np.array((self.digest, (low, high), levels, tags), _RECORD)
-        return _ENVELOPE.to_text(record.tobytes())
+        packed = (part.astype(np.uint8).tobytes() for part in (levels, tags))
+        return _ENVELOPE.to_text(_RECORD.pack(self.digest, int(low), int(high), *packed))
 
     @classmethod
     def from_text(cls, text: str) -> Self:
         """Read what `to_text` wrote. Anything else raises ModelError."""
-        records = np.frombuffer(_payload(text), _RECORD)
-        [record] = records
-        return cls(_vectors(records)[0], (record["tags"] / _LEVELS) ** 2, bytes(record["digest"]))
-
-
-def read_vectors(texts: Iterable[str | None], digests: Iterable[bytes]) -> tuple[Floats, Mask]:
-    """Many tracks' vectors, shape (tracks, DIMENSIONS), and which of the tracks have one.
-
-    A text that is missing, damaged or of audio with another digest gives a row of zeros.
-    """
-    payloads = [_fitting(text, digest) for text, digest in zip(texts, digests, strict=True)]
-    blank = bytes(_RECORD.itemsize)
-    records = np.frombuffer(b"".join(payload or blank for payload in payloads), _RECORD)
-    return _vectors(records), np.array([payload is not None for payload in payloads], bool)
-
-
-def _fitting(text: str | None, digest: bytes) -> bytes | None:
-    with suppress(ModelError):
-        if text and (payload := _payload(text)).startswith(digest):
-            return payload
-    return None
-
-
-def _payload(text: str) -> bytes:
-    payload = _ENVELOPE.from_text(text)
-    if len(payload) != _RECORD.itemsize:
-        raise ModelError("the embedding has the wrong length")
-    return payload
-
-
-def _vectors(records: NDArray[np.void]) -> Floats:
-    low, high = (records["range"] * _RANGE_STEP).T[..., None]
-    vectors = records["vector"] * ((high - low) / _LEVELS)
-    vectors += low
-    return vectors
+        payload = _ENVELOPE.from_text(text)
+        if len(payload) != _RECORD.size:
+            raise ModelError("the embedding has the wrong length")
+        digest, low, high, levels, tags = _RECORD.unpack(payload)
+        step = np.float32((high - low) * _RANGE_STEP / _LEVELS)
+        vector = np.frombuffer(levels, np.uint8) * step + low * _RANGE_STEP
+        return cls(vector, (np.frombuffer(tags, np.uint8) / _LEVELS) ** 2, digest)

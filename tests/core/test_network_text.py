@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from mixcore import ModelError
-from mixcore.network.embedding import TAGS, Embedding, read_vectors
+from mixcore.network.embedding import TAGS, Embedding
 from mixcore.network.moods import LABELS, moods
 
 SAMPLES = Path(__file__).parents[1] / "samples"
@@ -73,14 +73,6 @@ def test_any_bytes_behind_a_valid_checksum_are_harmless():
         embedding = Embedding.from_text(sealed(rng.bytes(262)))
         assert (np.abs(embedding.vector) <= 513).all()
         assert (embedding.tags <= 1).all()
-
-
-def test_many_are_read_at_once_without_those_that_do_not_fit():
-    texts = [None, TEXT, TEXT[:-8], "", TEXT, TEXT]
-    vectors, found = read_vectors(texts, [*[DIGEST] * 4, b"other au", DIGEST])
-    assert found.tolist() == [False, True, False, False, False, True]
-    np.testing.assert_array_equal(vectors, np.outer(found, Embedding.from_text(TEXT).vector))
-    assert read_vectors([], [])[0].shape == (0, 200)
 
 
 @pytest.mark.parametrize(

@@ -19,12 +19,13 @@ from mixcore.descriptors import DESCRIPTORS, Description, read_description, vect
 from mixcore.errors import MixcoreError, TooFewTracksError
 from mixcore.mixture.gaussian import Mixture
 from mixcore.novelty.detector import Detector
+from mixcore.parallel import in_threads
 from mixcore.sampling import spread_sample
 from mixcore.space import Space
 from mixcore.tags import Tags
 
 SMALL_LIBRARY = 150  # Up to this many tracks, fitting is cheap enough to follow any change.
-_BATCH = 2_000
+_BATCH = 1_000
 
 T = TypeVar("T", Space, Detector)
 
@@ -213,20 +214,33 @@ class Index:
         sources = old.tracks.find(tracks.ids)
         done = (sources >= 0) & (old.tracks.placing_keys[sources] == keys)
         rows, unchanged = old.rows[sources], done.sum()
-        for ids, vectors in self._vectors(tracks.ids[~done]):
+
+        def place(ids: Ints, vectors: Floats) -> Floats:
+            return recipe.place(old.transform, vectors, tracks.tags[tracks.rows_of(ids)])
+
+        for ids, placed in self._vectors(tracks.ids[~done], place):
             at = tracks.rows_of(ids)
-            rows[at], done[at] = recipe.place(old.transform, vectors, tracks.tags[at]), True
+            rows[at], done[at] = placed, True
         new = replace(old, tracks=tracks[done], rows=rows if done.all() else rows[done])
         # Tracks with a damaged model are tried each time, which is no reason to write the cache.
         differs = not done.sum() == unchanged == len(old.tracks)
         return self._save(recipe, new) if keep and differs and done.any() else new
 
-    def _vectors(self, ids: Ints) -> Iterator[tuple[Ints, Floats]]:
-        """The ids and vectors of those tracks whose model is valid, a batch at a time."""
+    def _vectors(
+        self, ids: Ints, then: Callable[[Ints, Floats], Floats] = lambda ids, vectors: vectors
+    ) -> Iterator[tuple[Ints, Floats]]:
+        """Batches of the tracks whose model is valid: ids, and what `then` makes of the vectors."""
+
+        def work(found: dict[int, Description]) -> tuple[Ints, Floats]:
+            valid = np.array(list(found))
+            return valid, then(valid, vectors_of(list(found.values())))
+
         starts = range(0, len(ids), _BATCH)
-        for start in self._reporter.progress(starts, "Indexing") if len(starts) > 1 else starts:
-            if found := self.descriptions(ids[start : start + _BATCH]):
-                yield np.array(list(found)), vectors_of(list(found.values()))
+        is_long = len(starts) > 1
+        steps = self._reporter.progress(starts, "Indexing") if is_long else starts
+        batches = filter(None, (self.descriptions(ids[at : at + _BATCH]) for at in steps))
+        # In the background, the other cores are left to the requests.
+        return (in_threads if is_long and not self._in_background else map)(work, batches)
 
     def _save(self, recipe: _Recipe[T], placed: Placed[T]) -> Placed[T]:
         fitted = {f"fit.{name}": array for name, array in placed.transform.to_arrays().items()}

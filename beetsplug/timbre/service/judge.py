@@ -20,6 +20,7 @@ from mixcore.errors import TooFewTracksError
 from mixcore.mixture.gaussian import Mixture
 from mixcore.novelty.reject import DEFAULT_K, DEFAULT_S, KnnRule, RatioRule
 from mixcore.novelty.verdicts import Verdicts
+from mixcore.parallel import in_threads
 from mixcore.sampling import spread_sample
 from mixcore.search import Search, look_up
 from mixcore.tags import UNKNOWN, Tags, labels, lead_artist
@@ -104,7 +105,7 @@ class Judge:
         batches = _album_batches(albums[rows])
         steps = self._service.reporter.progress(batches, "Judging") if batches[1:] else batches
         judge = self._by_rule(self._placed.rows, albums) if self._method.rule else self._by_detector
-        parts = [judge(rows[batch]) for batch in steps]
+        parts = list((in_threads if batches[1:] else map)(judge, (rows[batch] for batch in steps)))
         return Verdicts.join(parts, np.argsort(np.concatenate(batches)))
 
     def of_arrivals(self, arrivals: Arrivals) -> Verdicts:

@@ -113,8 +113,8 @@ def test_its_memory_is_of_tracks_and_may_be_damaged(stocked, player):
     assert not mix() & first
 
 
-def test_passwords(stocked, start_mpd):
-    player = start_mpd(password="open sesame")
+def test_passwords_and_a_socket(stocked, start_mpd, tmp_path):
+    player = start_mpd(password="open sesame", socket=tmp_path / "s")
     assert "set mpd.password" in stocked.error("simradio")
     stocked.configure(mpd={"password": "barley"})
     [line] = stocked.error("simradio").splitlines()
@@ -122,7 +122,9 @@ def test_passwords(stocked, start_mpd):
     assert "barley" not in stocked("config").stdout
     stocked.configure(mpd={"password": "open sesame"})
     stocked("simradio", "--once", "-n", 2, "genres:Dub")
-    assert len(player.queue()) == 2
+    stocked.configure(mpd={"password": ""})
+    stocked("simradio", "--once", "-n", 2, "--host", f"open sesame@{tmp_path / 's'}")
+    assert len(player.queue()) == 4
 
 
 def test_mistakes_get_one_sentence(stocked, player, start_radio):

@@ -15,7 +15,7 @@ _SCAN_SECONDS = 600
 class MpdServer:
     """`server("play", 2)` sends a command. Other keywords are settings of mpd.conf."""
 
-    def __init__(self, home, music, *, password=None, **settings):
+    def __init__(self, home, music, *, password=None, socket=None, **settings):
         self.home, self.password, self.port = Path(home), password, free_port()
         self.home.mkdir(parents=True, exist_ok=True)
         settings |= {
@@ -31,6 +31,7 @@ class MpdServer:
         if password:
             settings["password"] = f"{password}@read,add,control,admin"
         lines = [f'{key} "{value}"' for key, value in settings.items()]
+        lines += [f'bind_to_address "{socket}"'] if socket else []
         lines += ["audio_output {", 'type "null"', 'name "nothing"', "}"]
         (self.home / "mpd.conf").write_text("\n".join(lines) + "\n")
 

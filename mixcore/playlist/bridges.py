@@ -15,7 +15,7 @@ _SEARCHED_WHOLE = 1_500
 _SAMPLE = 500
 _REFINEMENTS = 4
 _STEPS_REFINED = 4
-_AROUND_STEP = 40
+_AROUND_STEP = 200
 _CORRIDOR_AROUND_STEP = 600
 # Beside a bridge's longest step, one of this share of its length is not worth a place.
 _TINY = 0.5

@@ -31,10 +31,10 @@ class Candidates:
         pool = draft.pool
         self.distances = distances(style.centre, pool.points)[0]
         self.judge = judge or StyleMisfit(pool, style.centre, _lowest(self.distances))
-        self.costs = np.where(pool.allowed, self.distances + penalty, np.inf)
-        if len(style.seeds) == 1:  # It is no nearer than other music for being its own centre.
-            self.costs[style.seeds] = np.inf
-        else:
+        away = self.distances.copy()
+        away[style.seeds] = style.from_others  # Or a list would give its own seeds back.
+        self.costs = np.where(pool.allowed, away + penalty, np.inf)
+        if len(style.seeds) > 1:
             _rank_by_neighbors(pool.corpus, self.costs)
         everything = np.arange(len(self.costs))
         sources = style.seeds[:_LIKELIHOOD_SEEDS]
@@ -43,7 +43,7 @@ class Candidates:
         if not judge and not pool.allowed[style.seeds].any():
             self._fall_back_on(_lowest(self.costs, 1))
         self.outliers: dict[int, float] = {}
-        self._unjudged: Ints = np.flatnonzero(self.costs < np.inf)
+        self._unjudged: Ints = np.flatnonzero((self.costs < np.inf) & draft.available)
         self._fitting: Ints = self._unjudged[:0]
 
     def best(self, before: list[int], *, crowded: bool) -> Ints:

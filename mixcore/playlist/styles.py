@@ -19,11 +19,15 @@ _OUTSIDER_WEIGHT = 0.5
 
 @dataclass(frozen=True)
 class Style:
-    """Seeds that sound alike, the most central first. `centre` is a point, shape (1, D)."""
+    """Seeds that sound alike, the most central first. `centre` is a point, shape (1, D).
+
+    `from_others` has each seed's distance from where the centre would be without it.
+    """
 
     seeds: Ints
     centre: Floats
     share: float
+    from_others: Floats
 
 
 def find_styles(corpus: Corpus, seeds: Ints, weights: Floats | None = None) -> list[Style]:
@@ -41,9 +45,11 @@ def find_styles(corpus: Corpus, seeds: Ints, weights: Floats | None = None) -> l
     for style in np.unique(style_of):
         own = style_of == style
         belonging = np.where(own, 1, _OUTSIDER_WEIGHT * np.maximum(likeness[style], 0) ** 2)
-        centre = blend(points, (weights * belonging)[None])
-        central_first = np.argsort(distances(centre, points[own])[0], kind="stable")
-        styles.append(Style(seeds[own][central_first], centre, weights[own].sum() / weights.sum()))
+        pull = weights * belonging
+        centre = blend(points, pull[None])
+        members = np.flatnonzero(own)[np.argsort(distances(centre, points[own])[0], kind="stable")]
+        share = weights[own].sum() / weights.sum()
+        styles.append(Style(seeds[members], centre, share, _from_others(points, pull, members)))
     return sorted(styles, key=lambda style: -style.share)
 
 
@@ -60,6 +66,14 @@ def tour(styles: list[Style]) -> list[Style]:
         onward = distances(order[-1].centre, np.vstack([style.centre for style in left]))
         order.append(left.pop(int(onward.argmin())))
     return order
+
+
+def _from_others(points: Floats, weights: Floats, members: Ints) -> Floats:
+    """Each member's distance from the weighted mean of the other points. A lone one has none."""
+    if len(members) == 1:
+        return np.array([np.inf])
+    others = weights * (members[:, None] != np.arange(len(points)))
+    return distances(blend(points, others), points[members]).diagonal()
 
 
 def _dense_spots(whitened: Floats, weights: Floats, radius: float) -> Floats:

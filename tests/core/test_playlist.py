@@ -8,6 +8,8 @@ import pytest
 from mixcore.errors import MixcoreError
 from mixcore.playlist import bridges
 from mixcore.playlist.bundles import Bundles
+from mixcore.playlist.candidates import Candidates
+from mixcore.playlist.draft import Draft
 from mixcore.playlist.mix import mix
 from mixcore.playlist.ordering import Shape, by_energy, smoothest
 from mixcore.playlist.path import path
@@ -17,6 +19,7 @@ from mixcore.playlist.radio import continue_radio
 from mixcore.playlist.rules import MAX_TRACKS, Length, Refusal, Rules
 from mixcore.playlist.songs import Songs, Track
 from mixcore.playlist.spacing import spread
+from mixcore.playlist.styles import find_styles
 from mixcore.points import blend, distances, unit
 from mixcore.tags import Tags
 
@@ -166,6 +169,22 @@ def test_each_style_among_the_seeds_gets_its_share(mode, seeds, weights, places)
     pool, styles = make_pool([60, 60, 60, 60])
     playlist = mode(pool, seeds, Rules(TWENTY, 3), weights=weights and np.array(weights, float))
     assert np.bincount(styles[playlist.rows]).tolist() == places
+
+
+def test_many_seeds_are_played_about_as_often_as_other_music():
+    pool, _ = make_pool([40] * 7, per_artist=1)
+    seeds = np.arange(0, 280, 14)
+    assert np.isin(rows_of(near, pool, seeds), seeds).sum() <= 4
+
+
+def test_one_outlier_among_rows_that_were_played_does_not_end_the_search():
+    pool, seeds = winding_pool(400), np.array([0])
+    order = np.argsort(distances(pool.points[seeds], pool.points)[0]).tolist()
+    odd = order.pop(50)
+    draft = Draft(pool, Rules(TWENTY), seeds, after=order[:200])
+    [style] = find_styles(pool.corpus, seeds)
+    candidates = Candidates(draft, style, np.zeros(400), lambda rows: 2.0 * (rows == odd))
+    assert candidates.best([], crowded=False)[:5].tolist() == order[200:205]
 
 
 @pytest.mark.parametrize("mode", [near, walk])

@@ -70,15 +70,11 @@ def test_weights_rediscover_unplayed_music(stocked):
 
 
 def test_every_from_and_unlike_counts(stocked):
-    narrow = "--from", "genres:Rock", "--from", "track:1..2"
     unlike = "--unlike", "artist:'Band 2'", "--unlike", "artist:'Band 3'"
-    numbers = [title.split()[-1] for title in column(stocked, "title", SEED, *narrow, *unlike)]
-    assert {number[0] for number in numbers} == set("14567")
-    assert {number[-1] for number in numbers} == set("12")
-    either = "--from", "album:'Rock 2.1'", "--from", "album:'Rock 3.1'"
-    done = stocked("simplaylist", SEED, *either, "-f", "$album")
-    assert set(done.stdout.splitlines()) == {"Rock 2.1", "Rock 3.1"}
-    assert "those that match any" in done.stderr
+    assert {artist[-1] for artist in column(stocked, "artist", SEED, *unlike)} == set("14567")
+    overlapping = "--from", "artist:'Rock Band 2'", "--from", "album::Rock.[23].1"
+    albums = column(stocked, "album", SEED, *overlapping)
+    assert set(albums) == {"Rock 2.1", "Rock 2.2", "Rock 3.1"}
 
 
 def test_only_songs_belong_in_a_mix_unless_others_are_asked_for(stocked):

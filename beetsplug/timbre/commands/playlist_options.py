@@ -10,8 +10,6 @@ from typing import TYPE_CHECKING
 
 from beets.ui import UserError
 
-from beetsplug.timbre.console import note
-
 if TYPE_CHECKING:
     from beetsplug.timbre.service import Service
 
@@ -32,18 +30,17 @@ def matches_of_each(service: Service, queries: Queries, option: str) -> list[lis
 
 
 def from_option(service: Service, queries: Queries) -> list[int] | None:
-    """The tracks that match every --from. If the queries exclude each other, any will do."""
-    if not (matches := matches_of_each(service, queries, "--from")):
-        return None
-    if in_all := set(matches[0]).intersection(*matches[1:]):
-        return sorted(in_all)
-    note("No track matches every --from, so the list takes those that match any.")
-    return sorted(set().union(*matches))
+    """The tracks that match any --from."""
+    return _matches_of_any(service, queries, "--from")
 
 
 def unlike_option(service: Service, queries: Queries) -> list[int] | None:
     """The tracks that match any --unlike."""
-    return sorted(set().union(*matches_of_each(service, queries, "--unlike"))) or None
+    return _matches_of_any(service, queries, "--unlike")
+
+
+def _matches_of_any(service: Service, queries: Queries, option: str) -> list[int] | None:
+    return sorted(set().union(*matches_of_each(service, queries, option))) or None
 
 
 def asks_for(queries: Queries, *fields: str) -> bool:

@@ -62,6 +62,15 @@ def test_an_ambiguous_line_is_named_and_another_artists_file_is_not_taken(stocke
     assert "Ambiguous: Hits/Intro.flac could be any of 2 tracks" in done.stderr
 
 
+def test_a_file_name_alone_counts_only_if_it_explains_much_of_the_list(stocked, lines):
+    elsewhere = [on_windows(f"Other/Folders/{line.split('/')[-1]}") for line in lines]
+    done = stocked("simplaylist", "--seeds", "-", stdin="\n".join([lines[0], *elsewhere[1:]]))
+    assert "4 seeds" in done.stderr
+    strangers = [elsewhere[0], "/mnt/A/B/02 Lost.flac", "/mnt/A/B/03 Lost.flac"]
+    done = stocked("simplaylist", "--prune", "-", "-o", "-", stdin="\n".join(strangers))
+    assert done.stdout.splitlines() == strangers
+
+
 @pytest.mark.parametrize(("start", "folder"), [("playlist", "lists/moods"), ("library", "")])
 def test_paths_are_relative_to_the_playlist_or_the_library(stocked, start, folder):
     stocked.configure(

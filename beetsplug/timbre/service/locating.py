@@ -31,12 +31,14 @@ class Locator:
     def find_all(self, playlist: m3u.Playlist) -> dict[str, list[int]]:
         """The ids that each line may mean: none if it is not in the library, or several."""
         lines = dict.fromkeys(entry.location for entry in playlist.entries)
-        found = {
-            line: self._by_place(line) or self._by_ending(line, _SURE_ENDING) for line in lines
-        }
-        if not any(found.values()):  # The list comes from a copy with other folders, or none.
-            return {line: self._by_ending(line, 1) for line in lines}
-        return found
+        sure = {line: self._by_place(line) or self._by_ending(line, _SURE_ENDING) for line in lines}
+        # A list from a copy with other folders has shorter endings in common. They count only if
+        # they explain much of the list, since any two libraries share an "01 Intro.mp3".
+        for enough in range(_SURE_ENDING, 0, -1):
+            found = {line: ids or self._by_ending(line, enough) for line, ids in sure.items()}
+            if 2 * sum(map(bool, found.values())) >= len(found):
+                return found
+        return sure
 
     def _by_place(self, location: str) -> list[int]:
         if (id_ := self._style.item_id(location)) and id_ in self._ids:

@@ -67,6 +67,10 @@ class Contents:
                     recordings.add(replace(track, song=None))
         return new
 
+    def may_repeat(self, track: Track) -> bool:
+        """Does a track share its artist and title with one that it may be a version of?"""
+        return self._songs.may_contain(track) or self._avoided.may_contain(track)
+
     def admit(self, tracks: Sequence[Track]) -> bool:
         """Add a row's tracks if there is time for them. There always is for the first row."""
         durations = [track.seconds for track in tracks]

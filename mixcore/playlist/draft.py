@@ -67,6 +67,7 @@ class Draft:
         self.available[list(after)] = False
         self.taken: dict[int, Sequence[Track]] = {}
         self.outliers: dict[int, float] = {}
+        self._put_off: dict[int, Track] = {}
         self.rng = None if rules.variety is None else np.random.default_rng(rules.variety)
         self._read: dict[int, Sequence[Track]] = {}
         played = self.tracks(np.array(after[-_SONGS_REMEMBERED:], dtype=int))
@@ -114,6 +115,9 @@ class Draft:
             else:
                 found.append(track)
         found = self.contents.new_songs(found)
+        if len(tracks) == len(found) == 1 and self.contents.may_repeat(found[0]):
+            self.contents.refused[found[0].id] = Refusal.SAME_TITLE
+            self._put_off[row] = found.pop()
         return found if 2 * len(found) >= len(tracks) else []
 
     def take(self, row: int, *, named: bool = False) -> bool:
@@ -125,6 +129,15 @@ class Draft:
         if tracks and self.contents.admit(tracks):
             self.taken[row] = tracks
         return row in self.taken
+
+    def take_put_off(self) -> list[int]:
+        """Fill the places that are left with rows that were refused only for their titles."""
+        contents = self.contents
+        for row, track in self._put_off.items():
+            if not contents.is_full and contents.new_songs([track]) and contents.admit([track]):
+                self.taken[row] = [track]
+                del contents.refused[track.id]
+        return [row for row in self._put_off if row in self.taken]
 
     def ranked(self, rows: Ints, costs: Floats, read_ahead: int = _READ_AT_ONCE) -> Iterator[int]:
         """The rows by rising cost. With variety, the chance of coming first falls as 1 / rank.

@@ -122,7 +122,7 @@ class _Mix:
         draft = self.draft
         while not draft.contents.is_full and self._fill_a_place():
             pass
-        rows = self.order[self.start :]
+        rows = self.order[self.start :] + draft.take_put_off()
         if not self.walk:
             tags = draft.pool.corpus.tags[np.array(rows, dtype=int)]
             rows = [rows[i] for i in spread(tags, draft.rules.artist_gap, draft.rules.album_gap)]

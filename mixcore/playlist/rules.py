@@ -51,6 +51,7 @@ class Refusal(Enum):
     OUTLIER = "it does not fit the list"
     UNLIKE = "it is nearer to the unwanted sound than to the list"
     SAME_SONG = "the same song is in the list"
+    SAME_TITLE = "it may be another version of a song that is in the list or to be avoided"
     AVOIDED = "its song is to be avoided"
     MISSING = "its file is gone"
     DURATION = "it is far shorter or longer than the seeds"

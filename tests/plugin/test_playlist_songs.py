@@ -36,6 +36,41 @@ def test_a_live_version_a_remix_and_one_recording_id_do_not_repeat(stocked):
     assert sorted(title[-3:] for title in titles) == ["1.1", "1.3", "1.4", "2.2", "2.3"]
 
 
+def call_both_jamming(beet, change="album = album"):
+    """The seed and the nearest track from its artist's other album. Returns their ids."""
+    ids = column(beet, "id", SEED, "--from", "album:'Rock 1.2'", "-n", 1)
+    ids = beet.lines("ls", SEED, "-f", "$id") + ids
+    beet.sql("UPDATE items SET title = 'Jamming' WHERE id IN (?, ?)", *ids)
+    beet.sql(f"UPDATE items SET {change} WHERE title = 'Jamming'")
+    beet.sql("UPDATE items SET length = length + 11 WHERE id = ?", ids[1])
+    return ids
+
+
+def test_a_title_comes_again_only_as_a_last_resort_and_is_never_pruned(stocked):
+    first, second = call_both_jamming(stocked)
+    options = f"id:{first}", "--from", "artist:'Rock Band 1'", "--keep-outliers", "--explain"
+    done = stocked("simplaylist", *options, "-n", 7, "-f", "$id")
+    assert second not in done.stdout.split()
+    assert "Jamming: it may be another version" in done.stderr
+    assert column(stocked, "id", *options, "-n", 8)[-1] == second
+    both = "\n".join(stocked.lines("ls", "-p", "Jamming"))
+    assert len(column(stocked, "id", "--prune", "-", stdin=both)) == 2
+
+
+@pytest.mark.parametrize(
+    ("change", "songs"),
+    [
+        ("albumtypes = iif(album = 'Rock 1.2', 'album; live', 'album')", 1),
+        ("mb_workid = 'one'", 1),
+        ("mb_workid = id, albumtypes = 'live'", 2),
+    ],
+)
+def test_musicbrainz_tells_a_version_from_another_piece(stocked, change, songs):
+    call_both_jamming(stocked, f"mb_trackid = id, {change}")
+    both = "\n".join(stocked.lines("ls", "-p", "Jamming"))
+    assert len(column(stocked, "id", "--prune", "-", stdin=both)) == songs
+
+
 def test_an_album_plays_its_own_versions_but_no_recording_twice(stocked):
     stocked.sql("UPDATE items SET title = 'Rock Song 1.1.1 (Demo)' WHERE title = 'Rock Song 1.1.2'")
     stocked.sql("UPDATE items SET mb_trackid = 'x' WHERE album = 'Rock 1.1' AND track > 2")

@@ -37,9 +37,11 @@ _COLUMNS = (
     "artists",
     "title",
     "album",
+    "albumtypes",
     "album_id",
     "track",
     "mb_trackid",
+    "mb_workid",
 )
 
 
@@ -186,13 +188,15 @@ def _track(stored: Any, point: Floats | None) -> Track:
         fingerprint = read_fingerprint(getattr(stored, fields.MODEL))
         signature = Signature.from_text(getattr(stored, fields.SIGNATURE))
     artist = lead_artist(stored.artist, stored.artists)
+    title = read_title(artist, stored.title, stored.album, stored.track, stored.albumtypes)
     return Track(
         stored.id,
         stored.length or (fingerprint.duration if fingerprint else 0.0),
         recording=stored.mb_trackid,
+        work=stored.mb_workid,
         fingerprint=fingerprint,
         signature=signature if signature and signature.fingerprint == fingerprint else None,
         point=point,
         album=stored.album_id or stored.album or None,
-        **read_title(artist, stored.title, stored.album, stored.track)._asdict(),
+        **title._asdict(),
     )

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ _VERSION = re.compile(
     "|ライブ|リミックス"
 )
 _LIVE_ALBUM = re.compile(rf"(^|[(\[:-] ?)({_LIVE})($|[!)\]:,]| (at|in|from|on|\d))| ({_LIVE})!?$")
+# MusicBrainz's types of album whose tracks are versions of songs from elsewhere.
+_VERSION_TYPES = frozenset({"live", "remix", "demo"})
 _PART = re.compile(r"\b(part|pt|no|reprise)\b")
 _ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\s[-\u2013\u2014/]\s(?:(?!\s-\s)[^()\[\]])*$")
 _GUESTS = re.compile(r"\s(feat\.|ft\.|featuring\b).*")
@@ -34,7 +37,9 @@ class Title(NamedTuple):
     is_distinctive: bool = False
 
 
-def read_title(artist: str, title: str, album: str = "", number: int = 0) -> Title:
+def read_title(
+    artist: str, title: str, album: str = "", number: int = 0, album_types: Sequence[str] = ()
+) -> Title:
     """Take "(2011 Remaster)" or "- Live" from a title as its version, but not "(Part 2)"."""
     notes = []
 
@@ -55,8 +60,8 @@ def read_title(artist: str, title: str, album: str = "", number: int = 0) -> Tit
         or (numbered and int(numbered[1]) == number)
     ):
         return Title(None)
-    if not notes and _is_live(album):
-        notes.append("live")
+    if not notes:
+        notes = ["live"] if _is_live(album) else sorted(_VERSION_TYPES.intersection(album_types))
     is_distinctive = len(words) >= _DISTINCTIVE_WORDS and not _MOVEMENT.match(name)
     return Title((performer, "".join(words)), _words(" ".join(notes)), is_distinctive)
 

@@ -4,15 +4,17 @@ It is never empty. `beet duplicates` drops an empty value from its keys, and wou
 tracks by their other keys alone.
 """
 
+import math
 import time
 from typing import TYPE_CHECKING
 
 from beets.library import Album, Item, Library
 from beets.plugins import BeetsPlugin
+from beets.ui import UserError
 
 from beetsplug.timbre import fields
 from beetsplug.timbre.commands.common import open_service
-from beetsplug.timbre.console import note
+from beetsplug.timbre.console import Console
 from beetsplug.timbre.reporting import plural
 
 if TYPE_CHECKING:
@@ -36,27 +38,35 @@ class _Field:
     def __init__(self) -> None:
         self._lib: Library | None = None
         self._copies: Copies | None = None
-        self._expires = 0.0
+        self._expires = -math.inf
+        self._console = Console(repeats=False)
 
     def opened(self, lib: Library) -> None:
-        self._lib, self._copies = lib, None
+        self._lib, self._expires = lib, -math.inf
 
     def value(self, music: Item | Album) -> int | None:
         if self._lib is None or music.id is None:
             return music.id
-        copies = self._current(self._lib)
-        return (copies.albums if isinstance(music, Album) else copies.tracks).get(
-            music.id, music.id
-        )
+        if time.monotonic() > self._expires:
+            self._copies = self._find(self._lib)
+            self._expires = time.monotonic() + _KEPT_SECONDS
+        if self._copies is None:
+            return music.id
+        firsts = self._copies.albums if isinstance(music, Album) else self._copies.tracks
+        return firsts.get(music.id, music.id)
 
-    def _current(self, lib: Library) -> "Copies":
-        if self._copies is None or time.monotonic() > self._expires:
-            from beetsplug.timbre.service.recordings import Copies
+    def _find(self, lib: Library) -> "Copies | None":
+        from beetsplug.timbre.service.recordings import Copies
 
+        try:
             with open_service(lib) as service:
                 copies = Copies(service)
-            if copies.unchecked and self._copies is None:
-                tracks = plural(copies.unchecked, "track")
-                note(f"timbre: {tracks} cannot be checked for copies until you run `beet timbre`")
-            self._copies, self._expires = copies, time.monotonic() + _KEPT_SECONDS
-        return self._copies
+        except UserError as error:  # `beet export` and `beet info` ask for every field.
+            self._console.warn(f"timbre: nothing can be checked for copies: {error}")
+            return None
+        if copies.unchecked:
+            tracks = plural(copies.unchecked, "track")
+            self._console.warn(
+                f"timbre: {tracks} cannot be checked for copies until you run `beet timbre`"
+            )
+        return copies

@@ -96,6 +96,13 @@ def test_tracks_without_valid_results_match_nothing(owner):
     assert not owner.lines(*DUPLICATES, "-k", "albumartist", "-a")
 
 
+def test_a_wrong_setting_does_not_stop_an_export(owner):
+    owner.configure(plugins=["timbre", "export"], timbre={"seconds": 1})
+    result = owner("export", "-l", "id:1..2")
+    assert '"timbre_recording": "2"' in result.stdout
+    assert result.stderr.count("timbre.seconds must be") == 1
+
+
 def test_other_commands_do_not_work_the_field_out(owner):
     owner.configure(plugins=["timbre", "export"])
     cache = owner.home / "library.db.timbre-cache" / "recordings.npz"

@@ -78,6 +78,7 @@ def test_flagged_music_that_has_become_familiar_is_told_so(flagged):
         ("-a album_novel=false", ("0000", "0")),
         ("-a album_novel!", ("", "")),
         ("novel!", ("", "")),
+        ("-a -I album_novel=false", ("0000", "0")),
         ("track:1 novel=false", ("0111", "1")),
     ],
 )
@@ -90,6 +91,33 @@ def test_editing_either_flag_by_hand_keeps_both_in_step(flagged, edit, expected)
     assert not flagged.attribute("novel", "album")
     assert len(list(flagged.directory.glob("Review/*/*"))) == expected[0].count("1")
     assert len(flagged.lines("novel", "-a")) == expected[1].count("1")
+
+
+def test_an_editor_that_shows_all_fields_changes_only_what_was_edited(flagged):
+    flagged.configure(plugins=["timbre", "edit"])
+    for old, new, expected in ("true", "false", "0"), ("false", "true", "1"):
+        flagged.env["EDITOR"] = f"sed -i.old 's/^novel: {old}/novel: {new}/'"
+        flagged.env["VISUAL"], flagged.env["TMPDIR"] = flagged.env["EDITOR"], str(flagged.home)
+        flagged("edit", "--all", "ambient", stdin="a\n")
+        assert flags(flagged) == (expected * 4, expected)
+    assert not flagged.attribute("album_novelty")
+
+
+def test_tracks_that_were_accepted_by_hand_stay_so_until_the_album_is_flagged(flagged):
+    flagged.sql("UPDATE item_attributes SET value = 0 WHERE key = 'novel'")
+    flagged("modify", "-yWa", "ambient", "year=2001")
+    assert flags(flagged) == ("0000", "0")
+    flagged("modify", "-yWa", "ambient", "album_novel=true")
+    assert flags(flagged) == ("1111", "1")
+
+
+def test_flags_that_cannot_be_stored_do_not_stop_a_removal(flagged):
+    flagged.sql("UPDATE item_attributes SET value = 0 WHERE key = 'novel' AND entity_id < 228")
+    refuse = "BEGIN SELECT raise(ABORT, 'refused'); END"
+    flagged.sql(f"CREATE TRIGGER refuse BEFORE INSERT ON album_attributes {refuse}")
+    file = flagged.paths()[228]
+    assert "may differ: refused" in flagged("remove", "-df", "id:228").stderr
+    assert not file.exists()
 
 
 def test_untagged_music_is_named_by_its_place(flagged):

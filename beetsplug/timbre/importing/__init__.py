@@ -44,6 +44,7 @@ class _Hooks:
 
     def __init__(self) -> None:
         self._importing = False
+        self._flags = flags.Reconciler()
         self._run: Run | None = None
         self._placed: ImportTask | None = None
         self._reported: set[str] = set()
@@ -95,7 +96,7 @@ class _Hooks:
 
     def edited(self, lib: Library, model: Item | Album) -> None:
         if not self._importing:  # An import sets both flags itself.
-            flags.reconcile(lib, model)
+            self._flags.stored(lib, model)
 
     @contextmanager
     def _harmless(self) -> Iterator[None]:

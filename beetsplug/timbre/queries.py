@@ -69,8 +69,9 @@ class TracksSoundingLike(FieldQuery[str]):
         return matching.IdQuery(found, self.kind).clause()
 
     def match(self, obj: Any) -> bool:
-        # Music that is being imported is not in the index yet, and an album is not a track.
-        if _answers.importing or not isinstance(obj, self.kind):
+        if _answers.importing:  # New music is not in the index yet.
+            return matching.unknown()
+        if not isinstance(obj, self.kind):
             return False
         # `beet move` asks about each track between its own writes, which change no answer.
         return obj.id in _answers.get(self.kind, self.pattern, own_writes_count=False)
@@ -89,6 +90,8 @@ class TrackSimilarity(NumericQuery):
         return matching.late_id_clause(self.kind, self._exceptions, negated=self._includes(0))
 
     def match(self, obj: Any) -> bool:
+        if _answers.importing:
+            return matching.unknown()
         if not _similarities.get({}) and (term := _last_term.get(None)):
             term.match(obj)  # It comes later in the query, and has not been asked yet.
         return self._includes(_similarity(obj))

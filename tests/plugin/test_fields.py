@@ -19,6 +19,12 @@ ALBUM_QUERIES = {
     "album_novel:true": "d",
     "^album_novel:true": "abc",
     "novel:true": "d",
+    "timbre_bpm:101..102": "bc",
+    "^timbre_bpm:101..102": "ad",
+    "timbre_energy:0.3..": "d",
+    "timbre_energy:0.3.. ^unknown:x": "d",
+    "timbre_moods:Sad": "bd",
+    "timbre_moods:Sad ^unknown:x": "bd",
 }
 # A term on an unknown attribute makes beets match every term in Python.
 IN_PYTHON = " ^unknown:x"
@@ -35,6 +41,9 @@ def scored(tmp_path_factory):
         values = {key: value for key, value in values.items() if value is not None}
         lib.add(Item(title=name.upper(), artist=name, path=f"/{name}1", **values))
         track = Item(title=name, artist=name, album=name, path=f"/{name}2", **values)
+        n = "abcd".index(name)
+        moods = "chill; sad" if n % 2 else "happy"
+        track.update({"timbre_bpm": 100 + n, "timbre_energy": n / 10, "timbre_moods": moods})
         album: Album = lib.add_album([track])
         album.update({f"album_{key}": value for key, value in values.items()})
         album.store(inherit=False)

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import shlex
 import shutil
 import subprocess
 
@@ -57,8 +58,10 @@ def test_a_foreign_album_goes_whole_to_the_review_folder(stocked, foreign, famil
     assert {path: path.stat().st_mtime_ns for path in caches} == caches
 
 
-def test_excluded_music_is_never_flagged(stocked, foreign):
-    stocked.configure(timbre={"exclude": "genres:ambient"})
+@pytest.mark.parametrize("query", ["genres:ambient", "path:{}/Ambient", "timbre_energy:0..1"])
+def test_excluded_music_is_never_flagged(stocked, foreign, query):
+    exclude = query.format(shlex.quote(str(stocked.directory)))
+    stocked.configure(timbre={"exclude": exclude}, paths={"default": "$genres/$title"})
     assert "flagged" not in stocked("import", "-A", foreign).stderr
     assert flags(stocked) == ("", "")
 

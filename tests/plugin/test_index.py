@@ -330,6 +330,12 @@ def test_it_refuses_a_library_past_the_supported_size(stocked, lib, monkeypatch)
         open_index(lib)
 
 
+def test_a_tag_that_is_not_utf_8_stops_no_command(stocked):
+    stocked.sql("UPDATE items SET artist = ?1, genres = ?1 WHERE id = 1", "Café".encode("latin-1"))
+    assert len(stocked.lines("similar", "-n", 3, "id:1")) == 3
+    assert len(stocked.lines("novel", "--all", "id:1..8")) == 8
+
+
 def test_it_says_why_there_is_nothing_to_index(stocked, lib):
     stocked.sql("DELETE FROM item_attributes")
     with pytest.raises(NoMusicError, match="beet timbre"):

@@ -139,11 +139,12 @@ def test_pruning_keeps_all_text_but_that_of_the_track_that_goes(stocked):
     assert pruned == [*head, *kept, "# Side B", "# End"]
 
 
-def test_sounds_like_never_says_yes_to_an_import(stocked, tmp_path):
+@pytest.mark.parametrize("term", [LIKE_ROCK, f"^{LIKE_ROCK}", "similarity:..0.5"])
+def test_sounds_like_never_says_yes_to_an_import(stocked, tmp_path, term):
     stocked.configure(
         plugins=["timbre", "echo", "advancedrewrite", "ihate"],
-        advancedrewrite=[{"match": LIKE_ROCK, "replacements": {"grouping": "Loud"}}],
-        ihate={"skip": [LIKE_ROCK]},
+        advancedrewrite=[{"match": term, "replacements": {"grouping": "Loud"}}],
+        ihate={"skip": [term]},
         paths={"default": "$grouping/$title"},
     )
     stocked("import", write_album(tmp_path, "folk", 8, tracks=1))

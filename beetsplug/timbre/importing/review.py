@@ -19,6 +19,7 @@ from beetsplug.timbre.store.matching import parse
 from mixcore.worker import Modelled, Outcome
 
 _REPLACING = {"REMOVE", "UPGRADE"}  # By name, because older versions of beets cannot upgrade.
+_PLACING = "copy", "move", "link", "hardlink", "reflink"
 
 Verdict = tuple[Finding, dict[Item, float]]  # On the whole task, and each track's novelty.
 
@@ -91,7 +92,7 @@ class Review:
             finding, novelties = verdict
             of_items += [(item["id"], fields.NOVELTY, novelties[item]) for item in novelties]
             of_album[fields.ALBUM_NOVELTY] = finding.novelty
-            if finding.outside and flag is None and not self._are_excluded(items):
+            if finding.outside and flag is None and not self._are_excluded(items, outcomes):
                 flag = True
                 self.flagged.append((task, finding))
         elif not replaced:
@@ -105,10 +106,19 @@ class Review:
             of_album[fields.ALBUM_NOVEL] = flag
         return {Item: of_items, Album: [(task.album["id"], *pair) for pair in of_album.items()]}
 
-    def _are_excluded(self, items: list[Item]) -> bool:
+    def _are_excluded(self, items: list[Item], outcomes: dict[Item, Outcome]) -> bool:
         """Such music is left out of the reference, so it would always stand outside."""
         exclude = self._service.settings.exclude.strip()
-        return bool(exclude) and all(map(parse(exclude)[0].match, items))
+        imported = (self._once_imported(item, outcomes.get(item)) for item in items)
+        return bool(exclude) and all(map(parse(exclude)[0].match, imported))
+
+    def _once_imported(self, item: Item, outcome: Outcome | None) -> Item:
+        """A copy with the fields that the track is about to get, and the place."""
+        later = item.copy()
+        later.update(outcome.results if isinstance(outcome, Modelled) else {})
+        if any(self._session.config[how] for how in _PLACING):
+            later.path = item.destination()
+        return later
 
     def _replaced_by(self, task: ImportTask) -> list[Item]:
         found = [old for item in task.imported_items() for old in task.replaced_items.get(item, [])]

@@ -136,8 +136,8 @@ class Store:
 
     def columns(self, *names: str) -> list[list[Any]]:
         """Whole columns of the tracks, as stored and in order of id. Quicker than rows."""
-        arrays = ", ".join(f"json_group_array({name})" for name in map(_as_json, names))
-        return list(map(json.loads, self.select(f"SELECT {arrays} FROM items NOT INDEXED")[0]))
+        [arrays] = self.select(f"SELECT {', '.join(map(_as_json, names))} FROM items NOT INDEXED")
+        return [json.loads(array.decode(errors="replace")) for array in arrays]
 
     def checksums(self, key: str, prefix: str) -> tuple[np.ndarray, np.ndarray]:
         """The ids of the tracks whose attribute has this prefix, and a checksum of each value."""
@@ -271,8 +271,8 @@ def _statements(kind: Kind, changes: Iterable[Change]) -> list[tuple[str, list[A
 
 
 def _as_json(name: str) -> str:
-    """JSON cannot hold the bytes that other programs may have put in a column."""
-    return f"CAST({name} AS {Item._type(name).sql.split()[0]})"
+    """A column as the bytes of an array. Other programs may have put any bytes in it."""
+    return f"CAST(json_group_array(CAST({name} AS {Item._type(name).sql.split()[0]})) AS BLOB)"
 
 
 @cache
@@ -281,4 +281,5 @@ def _row_type(*names: str) -> Any:
 
 
 def _is_lock(error: sqlite3.OperationalError) -> bool:
-    return error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
+    # The errors of Python's own sqlite3 module have no code.
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY

@@ -12,6 +12,7 @@ from beetsplug.timbre.fields import (
     BPM,
     COMPONENTS,
     ENERGY,
+    MOODS,
     NOVEL,
     NOVELTY,
     RECORDING,
@@ -56,6 +57,22 @@ class _FlagQuery(_AttributeQuery, query.BooleanQuery):
         return f"(lower(value) IN {TRUE_WORDS}) = ?", [self.pattern]
 
 
+class _WordQuery(_AttributeQuery, query.SubstringQuery):
+    def condition(self) -> Clause:
+        return "instr(lower(value), ?)", [self.pattern.lower()]
+
+
+class _AnyTrackQuery(_AttributeQuery):
+    """Matches an album if any of its tracks does, as beets' own track fields do with `-a`."""
+
+    def clause(self) -> Clause:
+        tracks, values = super().clause()
+        return f"albums.id IN (SELECT ifnull(album_id, 0) FROM items WHERE {tracks})", values
+
+    def match(self, obj: Any) -> bool:
+        return any(map(super().match, obj.items()))
+
+
 def _searchable(field: types.Type, kind: type, key: str, owner: str) -> types.Type:
     """beets tells a query class nothing about its table, so each field gets a class of its own."""
     field.query = type(kind.__name__, (kind,), {"key": key, "owner": owner})
@@ -70,6 +87,10 @@ def _flag(key: str, owner: str) -> types.Type:
     return _searchable(types.Boolean(), _FlagQuery, key, owner)
 
 
+def _of_any_track(field: types.Type, kind: type, key: str) -> types.Type:
+    return _searchable(field, type(kind.__name__, (_AnyTrackQuery, kind), {}), key, "items.id")
+
+
 ITEM_TYPES = {
     COMPONENTS: _searchable(types.Integer(), _NumberQuery, COMPONENTS, "items.id"),
     BPM: _searchable(types.Integer(), _NumberQuery, BPM, "items.id"),
@@ -82,6 +103,9 @@ ITEM_TYPES = {
 }
 # With `-a`, the tracks' names search the album's fields rather than find nothing.
 ALBUM_TYPES = {
+    BPM: _of_any_track(types.Integer(), _NumberQuery, BPM),
+    ENERGY: _of_any_track(types.Float(2), _NumberQuery, ENERGY),
+    MOODS: _of_any_track(types.String(), _WordQuery, MOODS),
     RECORDING: types.Integer(),
     **dict.fromkeys([ALBUM_NOVELTY, NOVELTY], _score(ALBUM_NOVELTY, "albums.id")),
     **dict.fromkeys([ALBUM_NOVEL, NOVEL], _flag(ALBUM_NOVEL, "albums.id")),

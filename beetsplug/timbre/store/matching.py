@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
@@ -46,6 +47,14 @@ def late_id_clause(
     """A clause for ids that are known only once all of a query's terms have made their clauses."""
     sql = f"{kind._table}.id {'NOT IN' if negated else 'IN'} (SELECT value FROM json_each(?))"
     return sql, [_LateIds(ids)]
+
+
+def unknown() -> bool:
+    """What a term's `match` returns to match nothing, even after `^`, like SQL's NULL.
+
+    beets does not tell a term that it is negated. Only its caller shows that.
+    """
+    return isinstance(sys._getframe(2).f_locals.get("self"), q.NotQuery)
 
 
 def parse(terms: Terms, kind: Kind = Item) -> tuple[q.Query, Any]:

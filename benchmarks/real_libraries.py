@@ -33,9 +33,9 @@ from mixcore.space import Space
 from mixcore.tags import UNKNOWN, Tags, groups, label
 
 COMPILATION_TRACKS = 10
-MEASURED_SHARES = 0.1, 0.5, 0.85, 0.9
+MEASURED_SHARES = 0.1, 0.5, 0.9
 PLACEHOLDER, PLACEHOLDER_TRACKS, SMALL_LIBRARY = label("Unbekannter Künstler"), 8, 200
-GROWTHS = 0.01, 0.02, 0.05
+GROWTHS = 0.01, 0.015, 0.02, 0.05
 CHAPTERS, VOICES = 300, ("en-us", "en-gb+f3", "de+m2", "fr+f2", "es+m4", "it+f4")
 Figures = dict[str, float]
 
@@ -142,7 +142,7 @@ def staleness(collection: Collection) -> Figures:
         olds = [_some_albums(tags, 1 / (1 + growth), seed) for seed in range(10)]
         stale = np.array([_top_ten(_search(vectors, tags, old), anyone) for old in olds])
         shared = (stale[..., None] == fresh[:, None]).any(axis=-1).mean()
-        figures[f"Top tens kept after {growth:.0%} more tracks, %"] = 100 * shared
+        figures[f"Top tens kept after {growth:.1%} more tracks, %"] = 100 * shared
     return figures
 
 

@@ -32,9 +32,10 @@ _DIGITS = np.array([2_048, 1])
 _UNSEEN = -1
 # The embedding's later coordinates tell close styles apart, and an estimate understates them.
 _DETAIL = np.linspace(1, 1.6, COORDINATES, dtype=np.float32)
-# The mean of varied tracks lies nearer to everything. This much log score makes up for that, for an
-# album that varies as much as the whole library.
-_VARIETY = 0.3
+# The mean of varied tracks lies nearer to everything. To make up for that, an album's log score
+# gains this share of its variety: its variance over the library's, up to a limit. Both numbers were
+# set so that familiar albums and compilations are flagged as often as single tracks.
+_VARIETY, _MAX_VARIETY = 0.3, 0.65
 
 # The rows of the tracks to compare with, as float32, and their albums.
 Reference = tuple[Floats, Ints]
@@ -122,7 +123,7 @@ class Placer:
         """The log score of each group of `members`, taken as one track: the mean of its own."""
         means = group_means(rows, members)
         offsets = (rows[:, _EMBEDDING] - means[members, _EMBEDDING]) @ self.scorers[-1].whitening
-        variety = np.minimum(group_means(np.vecdot(offsets, offsets), members), 1)
+        variety = np.minimum(group_means(np.vecdot(offsets, offsets), members), _MAX_VARIETY)
         for columns in _EMBEDDING, *map(_directions, range(FOLDS + 1)):
             means[:, columns] = unit(means[:, columns])
         _, first, sizes = np.unique(members, return_index=True, return_counts=True)

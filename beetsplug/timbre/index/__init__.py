@@ -77,7 +77,7 @@ _SPACE = _Recipe(
     Space,
     fit=lambda vectors, sample: Space.fit(vectors, sample.tags),
     place=Space.place,
-    refit_share=0.02,  # With more, under 92% of the neighbours are those of a fresh fit.
+    refit_share=0.015,  # At 0.02, under 92% of the neighbours are those of a fresh fit.
     uses_genres=False,
 )
 _DETECTOR = _Recipe(

@@ -23,7 +23,7 @@ _PLACEHOLDER_IDS = (
 )
 # "Little Feat & Friends" has no guests.
 _GUESTS = re.compile(
-    r";.*|\s[(\[]?((feat|ft)\.|(featuring|feat|ft)\s(?!&|and |with )).*", re.IGNORECASE
+    r";.*|\s[(\[]?((feat|ft)\.|(featuring|feat|ft)\s(?!&|and |with |feat|ft)).*", re.IGNORECASE
 )
 
 

@@ -80,6 +80,7 @@ def test_these_are_different_songs(one, other):
         ("Edited", ["X"], "Edited"),
         ("Simon & Garfunkel", [], "Simon & Garfunkel"),
         ("Little Feat & Friends", [], "Little Feat & Friends"),
+        ("Little Feat feat. Y", [], "Little Feat"),
     ],
 )
 def test_the_lead_artist(credit, artists, lead):

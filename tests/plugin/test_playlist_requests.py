@@ -81,6 +81,8 @@ def test_only_songs_belong_in_a_mix_unless_others_are_asked_for(stocked):
     stocked.sql("UPDATE items SET length = iif(track = 2, 1, iif(track = 3, 2640, 240))")
     assert set(column(stocked, "track", SEED)) == {"01", "04"}
     assert set(column(stocked, "track", SEED, "--any-length")) == {"01", "02", "03", "04"}
+    assert set(column(stocked, "track", SEED, "--from", "length:..600")) == {"01", "04"}
+    assert set(column(stocked, "track", SEED, "--from", "length:0..10:00")) == {"01", "02", "04"}
     assert set(column(stocked, "track", SEED, "--from", "track:2")) == {"02"}
     assert set(column(stocked, "track", "title:Rock Song 1.1.3")) == {"01", "03", "04"}
 

@@ -48,6 +48,11 @@ def asks_for(queries: Queries, *fields: str) -> bool:
     return not set(fields).isdisjoint(re.findall(r"(\w+):", " ".join(queries or ())))
 
 
+def bounds_length(queries: Queries) -> bool:
+    """Does a query give both ends of a range of lengths? `length:..600` asks for no jingles."""
+    return bool(re.search(r"\blength:[\d:.]+\.\.\d", " ".join(queries or ())))
+
+
 def time_option(time: str | None) -> float:
     """The seconds in "1h30m", or in a bare number of minutes."""
     if time is None:

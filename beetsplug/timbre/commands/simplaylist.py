@@ -16,6 +16,7 @@ from beetsplug.timbre import fields
 from beetsplug.timbre.commands.common import flag, open_service, refuse_together
 from beetsplug.timbre.commands.playlist_options import (
     asks_for,
+    bounds_length,
     from_option,
     matches_of_each,
     time_option,
@@ -167,7 +168,7 @@ def _request(service: Service, files: PlaylistFiles, options: Values) -> Request
         tolerance=None if options.keep_outliers else options.ensure_value("tolerance", 1.0),
         ratio_s=options.ensure_value("s", DEFAULT_S) if options.rule else options.s,
         variety=options.random_seed,
-        any_duration=options.any_length or asks_for(pool, "length"),
+        any_duration=options.any_length or bounds_length(pool),
     )
 
 

@@ -35,6 +35,7 @@ MEMBERS, INTRUDERS = 18, 2
 PATH_END = 4
 ARTIST_TRACKS = 5
 SHUFFLED_LISTS = 20
+MANY_SEEDS, DRAWS = 30, 4
 
 
 def measure(collection: Collection) -> dict[str, float]:
@@ -44,6 +45,7 @@ def measure(collection: Collection) -> dict[str, float]:
     return (
         _lists(pool, genres)
         | _many_seeds(pool, genres)
+        | _given_back(pool, genres)
         | _one_genre(collection)
         | _rare_genre(collection)
         | _pruning(pool, genres)
@@ -105,6 +107,21 @@ def _many_seeds(pool: Pool, genres: np.ndarray) -> dict[str, float]:
         "... points above lists from one of their tracks": 100
         * float(np.mean(together) - np.mean(alone)),
         "From a genre: tracks in it, %": 100 * float(np.mean(whole)),
+    }
+
+
+def _given_back(pool: Pool, genres: np.ndarray) -> dict[str, float]:
+    """Lists from many seeds of one genre, and of all: what they hold besides the seeds."""
+    rng = np.random.default_rng(0)
+    hits, repeats = [], []
+    for genre in np.repeat(np.unique(genres), DRAWS):
+        seeds = rng.permutation(np.flatnonzero(genres == genre))[:MANY_SEEDS]
+        hits.extend(genres[np.setdiff1d(_mix(pool, seeds), seeds)] == genre)
+        seeds = rng.permutation(len(genres))[:MANY_SEEDS]
+        repeats.extend(np.isin(_mix(pool, seeds), seeds))
+    return {
+        "From many of a genre: other tracks in it, %": 100 * float(np.mean(hits)),
+        "From many mixed seeds: seeds in the list, %": 100 * float(np.mean(repeats)),
     }
 
 

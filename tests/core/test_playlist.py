@@ -249,6 +249,20 @@ def test_a_path_crosses_once_and_passes_by_other_styles():
     assert min(Counter(styles[rows]).values()) >= 6
 
 
+def test_a_path_from_a_sample_is_about_as_smooth_as_one_from_all_rows(monkeypatch):
+    rng = np.random.default_rng(0)
+    pool = pool_of(rng.normal(size=(3000, 12)) * np.linspace(1, 0.3, 12), np.arange(3000) + 1)
+    pairs = rng.choice(3000, (6, 2, 1), replace=False)
+
+    def longest_steps():
+        paths = (path(pool, stops, Rules(TWENTY)).rows for stops in pairs)
+        return np.array([steps_of(pool.points[rows]).max() for rows in paths])
+
+    sampled = longest_steps()
+    monkeypatch.setattr(bridges, "_SEARCHED_WHOLE", 3000)
+    assert (sampled < 1.1 * longest_steps()).all()
+
+
 def least_longest_step(pool, steps):
     between = distances(pool.points, pool.points)
     between[pool.corpus.artists[:, None] == pool.corpus.artists] = np.inf

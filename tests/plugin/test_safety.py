@@ -92,6 +92,7 @@ def test_writing_tags_twice_at_once_changes_nothing_else(beet, tmp_path):
     [
         (["simplaylist", SEED], "config.yaml"),
         (["simplaylist", SEED], "album.cue"),
+        (["simplaylist", SEED], "library.db"),
         (["simplaylist", SEED], "link.m3u"),
         (["timbre-map"], "link.html"),
         (["timbre-eval"], "link.png"),
@@ -106,6 +107,16 @@ def test_output_replaces_no_file_of_another_kind(stocked, command, name):
     before = file.read_bytes()
     assert "choose another name" in stocked.error(*command, "-o", name)
     assert file.read_bytes() == before
+
+
+def test_the_database_is_never_read_as_a_playlist(stocked):
+    assert "is the library's database" in stocked.error("simplaylist", "--seeds", "library.db")
+
+
+def test_exclude_may_name_a_recording(stocked):
+    stocked.configure(timbre={"exclude": "timbre_recording::^2$"})
+    [match] = stocked.json("similar", "id:1", "-n", STOCKED_TRACKS)
+    assert {neighbor["id"] for neighbor in match["neighbors"]} == set(stocked.paths()) - {1, 2}
 
 
 def test_a_playlist_is_replaced_behind_a_link_and_under_any_name(stocked):

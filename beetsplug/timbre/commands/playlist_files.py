@@ -35,10 +35,8 @@ class PlaylistFiles:
     ) -> tuple[m3u.Playlist, list[int | None]]:
         """A playlist from here or from `playlist_dir`, and its ids: None outside the library."""
         file = Path(name) if name == "-" or os.access(name, os.F_OK) else self._path(name)
-        playlist, self._source_folder = (
-            m3u.read(None if name == "-" else file),
-            file.absolute().parent,
-        )
+        playlist = m3u.read(None) if name == "-" else self._read_file(file)
+        self._source_folder = file.absolute().parent
         if not (playlist.entries or may_be_empty):
             raise UserError(f"the playlist {file} has no entries")
         found = self._locate(playlist, file)
@@ -103,11 +101,18 @@ class PlaylistFiles:
         some = " or ".join(paths)
         return f"Ambiguous: {location} could be any of {len(ids):,} tracks, such as {some}"
 
+    def _read_file(self, file: Path) -> m3u.Playlist:
+        database = self._service.store.file
+        # Merely opening and closing the database would drop SQLite's locks on it.
+        if database and os.access(file, os.F_OK) and file.samefile(database):
+            raise UserError(f"{file} is the library's database, not a playlist")
+        return m3u.read(file)
+
     def _target_is_playlist(self) -> bool:
         """Almost any text can be read as M3U, so it must be empty or list only known tracks."""
         assert self._target
         try:
-            ids = self._locate(m3u.read(self._target), self._target)
+            ids = self._locate(self._read_file(self._target), self._target)
         except UserError:
             return False
         return all(ids.values()) if ids else not self._target.stat().st_size

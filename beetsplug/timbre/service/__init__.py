@@ -8,6 +8,7 @@ from beets.dbcore import InvalidQueryError
 from beets.library import Item, Library
 from beets.ui import UserError
 
+from beetsplug.timbre import fields
 from beetsplug.timbre.index import Index, NoMusicError
 from beetsplug.timbre.index.tracks import Tracks
 from beetsplug.timbre.reporting import Reporter, plural
@@ -48,8 +49,11 @@ class Service:
             raise UserError(f"the setting timbre.exclude is not a valid query: {error}") from None
 
     def _unlearned(self) -> list[int]:
-        # Such a term takes its matches from the index, so it cannot also shape the index.
-        return [] if "sounds_like:" in self.settings.exclude else self.excluded()
+        # These terms take their matches from the index, so they cannot also shape it.
+        is_circular = any(
+            term in self.settings.exclude for term in ("sounds_like:", fields.RECORDING)
+        )
+        return [] if is_circular else self.excluded()
 
     def refresh(self) -> None:
         """Bring the index up to date now, so that the next query need not."""

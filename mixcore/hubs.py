@@ -11,8 +11,8 @@ from typing import Self
 import numpy as np
 
 from mixcore.arrays import Floats, Ints
-from mixcore.search import row_batches
-from mixcore.tags import alike
+from mixcore.points import cosine_distances
+from mixcore.search import pairs_alike, row_batches, smallest
 
 MAX_ANCHORS = 2_000
 _NEAREST = 5
@@ -55,12 +55,15 @@ class Anchors:
 
 def _distances(directions: Floats, artists: Ints, anchors: Floats, anchor_artists: Ints) -> Floats:
     """Cosine distances to all anchors and to other artists' anchors, shape (2, n, anchors)."""
-    distances = np.stack([1 - directions @ anchors.T] * 2)
-    distances[:, distances[0] < _SAME] = _OUT_OF_REACH
-    distances[1, alike(artists, anchor_artists)] = _OUT_OF_REACH
+    between = cosine_distances(directions, anchors)
+    between[between < _SAME] = _OUT_OF_REACH
+    distances = np.stack([between, between])
+    distances[1][pairs_alike(artists, anchor_artists)] = _OUT_OF_REACH
     return distances
 
 
 def _factors(distances: Floats, reach: Floats) -> Floats:
-    rank = -min(_MAX_OCCURRENCES + 1, reach.shape[1])
-    return np.partition(reach[:, None] / distances, rank)[..., rank].max(axis=0, initial=1)
+    """Enough to take each track out of the reach of all but _MAX_OCCURRENCES anchors."""
+    ratios = (-reach[:, None] / distances).reshape(-1, reach.shape[1])
+    needed = -smallest(ratios, _MAX_OCCURRENCES + 1)[1][:, -1]
+    return needed.reshape(2, -1).max(axis=0, initial=1)

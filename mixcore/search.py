@@ -73,7 +73,7 @@ def _candidates(values: Floats, k: int) -> Ints:
 def pairs_alike(a: Ints, b: Ints) -> tuple[Ints, Ints]:
     """The rows and columns at which `alike` is true, found faster where they are few."""
     shared = np.flatnonzero(np.isin(b, a[a != UNKNOWN]))
-    rows, columns = np.nonzero(alike(a, b[shared]))
+    rows, columns = np.divmod(np.flatnonzero(alike(a, b[shared])), max(len(shared), 1))
     return rows, shared[columns]
 
 

@@ -14,7 +14,7 @@ from mixcore.sampling import spread_sample
 from mixcore.tags import Tags
 
 # Raise this when a space or a detector that was saved earlier would place tracks differently.
-REVISION = 13
+REVISION = 14
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import numpy as np
 
 from mixcore.arrays import Floats
 from mixcore.descriptors.descriptor import Description, Descriptor
-from mixcore.matrices import log_covariance
+from mixcore.descriptors.logarithm import log_covariances
 from mixcore.mixture.gaussian import Mixture
 from mixcore.model import DIMENSIONS, PREFIX, TrackModel
 from mixcore.texture.groups import GROUP_SIZES, TEXTURE_LENGTH
@@ -33,7 +33,7 @@ def _vectors(descriptions: Sequence[Description], earlier: Floats) -> Floats:
     models = [description[MODEL.name] for description in descriptions]
     means, covariances = _moments([model.mixture for model in models])
     textures = np.array([model.texture for model in models]).reshape(-1, TEXTURE_LENGTH)
-    return np.hstack([means, log_covariance(covariances), textures], dtype=np.float32)
+    return np.hstack([means, log_covariances(covariances), textures], dtype=np.float32)
 
 
 def _moments(mixtures: Sequence[Mixture]) -> tuple[Floats, Floats]:

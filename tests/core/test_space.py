@@ -7,7 +7,9 @@ from scipy.spatial.distance import cdist
 
 from mixcore import Space, Tags, distances, embed, metric, nearest, search
 from mixcore.descriptors.embedding import ESTIMATED
+from mixcore.descriptors.logarithm import log_covariances
 from mixcore.evaluation.retrieval import hubness
+from mixcore.matrices import log_covariance
 from mixcore.mixture.gaussian import Mixture
 from mixcore.model import Fingerprint, TrackModel
 from mixcore.points import directions, unit
@@ -37,6 +39,15 @@ def test_embedding_holds_the_moments_of_the_mixtures_frames():
     np.testing.assert_allclose(
         vector[: ESTIMATED.start], [*frames.mean(axis=0), *spread, *texture], atol=0.03
     )
+
+
+@pytest.mark.parametrize(("scale", "rank"), [(0, 20), (0.01, 20), (1, 40), (3, 3), (1e6, 60)])
+def test_logarithms_by_squaring_are_those_by_eigenvalues(scale, rank):
+    factors = scale * np.random.default_rng(rank).normal(size=(5, 20, rank))
+    covariances = factors @ factors.mT / rank
+    floors = 1e-5 * np.linalg.norm(covariances, axis=(1, 2), keepdims=True) * np.eye(20)
+    expected = log_covariance(covariances + floors)
+    np.testing.assert_allclose(log_covariances(covariances), expected, atol=0.005)
 
 
 def test_discriminant_solves_the_generalised_eigenproblem():

@@ -6,15 +6,17 @@ import pickle
 import subprocess
 from argparse import ArgumentParser
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
 from mediafile import MediaFile
+from threadpoolctl import threadpool_limits
 
 import mixcore
 from mixcore.analysis import DEFAULT_SECONDS, ModelListener, listen
@@ -114,6 +116,16 @@ def vectors_from(descriptions: list[Any], paths: list[Path], *, held_out: bool) 
     return vectors
 
 
+def in_parallel(work: Callable[[Any], Any], items: list[Any]) -> list[Any]:
+    """The results in order, from a process for each core."""
+    with ProcessPoolExecutor(mp_context=get_context("spawn"), initializer=_one_thread) as pool:
+        return list(pool.map(work, items, chunksize=4))
+
+
+def _one_thread() -> None:
+    threadpool_limits(1)
+
+
 def for_each_file(
     work: Callable[[Path], Any], paths: list[Path], *, ours: bool = True
 ) -> list[Any]:
@@ -125,7 +137,7 @@ def for_each_file(
     cache = _CACHE / key.hexdigest()[:16]
     if not cache.exists():
         _CACHE.mkdir(parents=True, exist_ok=True)
-        cache.write_bytes(pickle.dumps(Parallel(n_jobs=-1)(map(delayed(work), paths))))
+        cache.write_bytes(pickle.dumps(in_parallel(work, paths)))
     return pickle.loads(cache.read_bytes())
 
 

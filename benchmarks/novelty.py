@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
-from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
 from sklearn.metrics import roc_auc_score, roc_curve
 
 from beetsplug.timbre.settings import DEFAULTS
-from benchmarks.collection import Collection
+from benchmarks.collection import Collection, in_parallel
 from mixcore.evaluation.trials import Trial, table_3
 from mixcore.novelty.detector import Detector
 from mixcore.novelty.verdicts import Verdicts, outside
@@ -46,7 +46,7 @@ def narrow(collection: Collection, seed: int) -> Trial:
 
 def separation(trials: Trials, score: Callable[[Trial], np.ndarray]) -> dict[str, float]:
     """The AUCs of any method that scores a trial's queries."""
-    scores = {name: Parallel(n_jobs=-1)(map(delayed(score), runs)) for name, runs in trials.items()}
+    scores = {name: list(map(score, runs)) for name, runs in trials.items()}
     return _separation(trials, scores)
 
 
@@ -69,10 +69,9 @@ def _caught(is_novel: ArrayLike, scores: ArrayLike, *, false_alarms: float) -> f
 
 def measure(collection: Collection, trials: Trials, tags: Tags) -> dict[str, float]:
     """The detector's AUCs, and what its calibrated threshold flags at the default setting."""
-    verdicts = {
-        name: Parallel(n_jobs=-1)(delayed(judge)(collection.vectors, tags, run) for run in runs)
-        for name, runs in trials.items()
-    }
+    work = partial(judge, collection.vectors, tags)
+    found = iter(in_parallel(work, [trial for runs in trials.values() for trial in runs]))
+    verdicts = {name: [next(found) for _ in runs] for name, runs in trials.items()}
     figures = _separation(trials, {name: [v.score for v in vs] for name, vs in verdicts.items()})
     cases = {name: list(zip(trials[name], verdicts[name], strict=True)) for name in trials}
     familiar, foreign = (_novelties(cases["narrow"], tags, part) for part in ("test", "new"))

@@ -6,7 +6,6 @@ routes -> subsonic, audiomuse (the calls) -> finder -> the service; or routes ->
 import asyncio
 import logging
 import signal
-import sys
 from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
 
@@ -17,6 +16,7 @@ from yarl import URL
 from beetsplug.timbre.server.pairing import Pairings
 from beetsplug.timbre.server.protocol import Credentials
 from beetsplug.timbre.server.routes import Routes
+from beetsplug.timbre.server.tuning import tune_process
 from beetsplug.timbre.server.upstream import LoginError, Upstream, cause_of
 from beetsplug.timbre.service import Service
 from beetsplug.timbre.settings import ServeSettings
@@ -24,18 +24,15 @@ from beetsplug.timbre.settings import ServeSettings
 _POLL_SECONDS = 2
 _IDLE_LIFETIME_SECONDS = 3_600  # Of a listing, while no calls come in.
 _SHUTDOWN_SECONDS = 0.2
-# While another thread computes, each use of a socket waits this long for Python's lock. A mix
-# makes hundreds, and the default is 5 ms.
-_SWITCH_SECONDS = 0.0005
 _MAX_URL_BYTES = 2**16  # Apps save the play queue by GET, with an id for each song.
 
 
 def serve(service: Service, tell: Callable[[str], None]) -> None:
     """Answer until Ctrl-C or SIGTERM. `tell` is given each line of the log."""
     _check(service.settings.serve)
+    tune_process()
     service.excluded()
     service.index.space()
-    sys.setswitchinterval(_SWITCH_SECONDS)
     with suppress(KeyboardInterrupt, asyncio.CancelledError):
         asyncio.run(_run_until_signal(service, tell))
 

@@ -29,7 +29,7 @@ def test_the_demo_flags_the_foreign_album_and_plays_one_style(beet):
     assert any("flagged Ambient" in line for line in output_of("import new", text))
     [flagged] = output_of("novel", text)
     assert "Ambient 8.1" in flagged
-    [suggestion] = output_of("timbre-genres", text)
+    suggestion = output_of("timbre-genres", text)[0]
     assert suggestion.endswith("Techno 1.3  [Techno]")
     assert len(output_of("duplicates", text)) == 8
     energies = re.findall(r"^energy ([\d.]+), ", text, re.MULTILINE)

@@ -15,7 +15,7 @@ from mixcore.atomic import replacing
 from mixcore.descriptors import DESCRIPTORS
 from mixcore.space import REVISION
 
-VERSION = f"5 {''.join(descriptor.prefix for descriptor in DESCRIPTORS)} {REVISION}"
+VERSION = f"6 {''.join(descriptor.prefix for descriptor in DESCRIPTORS)} {REVISION}"
 
 Arrays = Mapping[str, Any]
 

@@ -9,16 +9,16 @@ from beets.ui import UserError
 
 from beetsplug.timbre import fields
 from beetsplug.timbre.index.cache import Cache
-from beetsplug.timbre.index.tracks import Tracks, find_rows, genre_label
+from beetsplug.timbre.index.tracks import ABSENT, Tracks, find_rows, genre_label
 from beetsplug.timbre.store import journal
 from beetsplug.timbre.store.database import Store, artist_list, genre_list
+from mixcore import signature
 from mixcore.arrays import Ints, Mask
 from mixcore.descriptors import DESCRIPTORS
 from mixcore.tags import UNKNOWN, Tags, artist_labels, lead_artist
 
 MAX_TRACKS = 500_000
-_NO_MODEL = -1
-_NO_FLAG = -1
+_PREFIXES = {one.name: one.prefix for one in DESCRIPTORS} | {fields.SIGNATURE: signature.PREFIX}
 
 
 def read_tracks(store: Store, kept: Cache, excluded: list[int]) -> Tracks:
@@ -35,14 +35,14 @@ def read_tracks(store: Store, kept: Cache, excluded: list[int]) -> Tracks:
                 parts[name] = cached[name]
             else:
                 parts[name] = read(store, parts.get("ids"))
-    ids, flags = parts["ids"], parts["flags"]
+    ids, flags, (checksums, signatures) = parts["ids"], parts["flags"], parts["checksums"].T
     # A model beside an error is that of audio which the file no longer holds.
-    modelled = (parts["checksums"] != _NO_MODEL) & ~parts["failed"]
+    modelled = (checksums != ABSENT) & ~parts["failed"]
     if state and modelled.any() and not (cached and cached["state"] == state):
         kept.save("catalog", {"state": state, **parts})
     tags = Tags(parts["artist"], parts["album"], parts["genre"])
     marks = flags == 1, flags == 0, np.isin(ids, excluded)
-    return Tracks(ids, parts["checksums"], tags, *marks, len(ids))[modelled]
+    return Tracks(ids, checksums, signatures, tags, *marks, len(ids))[modelled]
 
 
 def _ids(store: Store, _: object) -> Ints:
@@ -70,16 +70,18 @@ def _genres(store: Store, _: object) -> Ints:
 
 
 def _checksums(store: Store, ids: Ints) -> Ints:
-    model, *others = (store.checksums(one.name, one.prefix) for one in DESCRIPTORS)
-    checksums = _aligned(ids, *model, _NO_MODEL)
-    for other in others:
-        checksums ^= _aligned(ids, *other, 0) * (checksums != _NO_MODEL)
-    return checksums
+    """Two columns: for all the descriptors together, and for the signature."""
+    found = store.checksums(_PREFIXES)
+    signatures = _aligned(ids, *found.pop(fields.SIGNATURE), ABSENT)
+    described = _aligned(ids, *found.pop(fields.MODEL), ABSENT)
+    for other in found.values():
+        described ^= _aligned(ids, *other, 0) * (described != ABSENT)
+    return np.column_stack([described, signatures])
 
 
 def _flags(store: Store, ids: Ints) -> Ints:
     flags = store.flags()
-    return _aligned(ids, np.array(list(flags)), np.array(list(flags.values())), _NO_FLAG)
+    return _aligned(ids, np.array(list(flags)), np.array(list(flags.values())), ABSENT)
 
 
 def _failed(store: Store, ids: Ints) -> Mask:
@@ -99,7 +101,7 @@ _PARTS: dict[str, tuple[list[str], Callable[[Store, Any], Any]]] = {
     "artist": (["artist", "artists", "mb_artistid"], _artists),
     "album": (["album_id"], _albums),
     "genre": (["genres"], _genres),
-    "checksums": ([descriptor.name for descriptor in DESCRIPTORS], _checksums),
+    "checksums": (list(_PREFIXES), _checksums),
     "flags": ([fields.NOVEL], _flags),
     "failed": ([fields.ERROR], _failed),
 }

@@ -9,14 +9,13 @@ import numpy as np
 from beetsplug.timbre import fields
 from beetsplug.timbre.index import Index
 from beetsplug.timbre.index.cache import Cache
-from beetsplug.timbre.index.tracks import find_rows
-from beetsplug.timbre.store import journal
+from beetsplug.timbre.index.tracks import ABSENT, find_rows
 from beetsplug.timbre.store.database import Store
 from mixcore.arrays import Ints, from_fields
 from mixcore.copies import REVISION, group_recordings, may_be_copies, summaries_of
 from mixcore.errors import ModelError
 from mixcore.model import read_fingerprint
-from mixcore.signature import PREFIX, Signature
+from mixcore.signature import Signature
 
 _NAME = "recordings"
 
@@ -37,21 +36,15 @@ class Groups:
 
 
 def current_groups(store: Store, index: Index) -> Groups:
-    cache = Cache(store.file)
-    with store.snapshot() as state:
-        cached = cache.load(_NAME)
-    groups = Groups.empty()
-    if cached and cached["revision"] == REVISION:
-        groups = from_fields(Groups, cached)
-        sources = fields.MODEL, fields.SIGNATURE, fields.ERROR
-        if state and journal.is_unchanged(store, str(cached["state"]), state, sources):
-            return groups
-    tracks = index.tracks()
-    owners, checksums = store.checksums(fields.SIGNATURE, PREFIX)
-    ids, rows, places = np.intersect1d(tracks.ids, owners, return_indices=True)
-    groups = _update(store, groups, ids, tracks.checksums[rows] << 31 ^ checksums[places])
-    if len(ids):
-        cache.save(_NAME, vars(groups) | {"revision": REVISION, "state": state or ""})
+    cache, tracks = Cache(store.file), index.tracks()
+    cached = cache.load(_NAME)
+    is_usable = cached and cached["revision"] == REVISION
+    groups = from_fields(Groups, cached) if cached and is_usable else Groups.empty()
+    signed = tracks[tracks.signatures != ABSENT]
+    keys = signed.checksums << 31 ^ signed.signatures
+    if not (np.array_equal(groups.ids, signed.ids) and np.array_equal(groups.keys, keys)):
+        groups = _update(store, groups, signed.ids, keys)
+        cache.save(_NAME, vars(groups) | {"revision": REVISION})
     return groups
 
 

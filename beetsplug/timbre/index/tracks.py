@@ -10,6 +10,7 @@ import numpy as np
 from mixcore.arrays import Ints, Mask, from_fields
 from mixcore.tags import UNKNOWN, Tags, label
 
+ABSENT = -1
 _MIN_USABLE = 10
 _SINGLETONS = 1 << 61  # Album labels that no album id will reach.
 
@@ -20,6 +21,7 @@ class Tracks:
 
     ids: Ints
     checksums: Ints  # Of the stored descriptions. Ids will not do, because beets reuses them.
+    signatures: Ints  # The checksum of each, or ABSENT.
     tags: Tags
     flagged: Mask
     accepted: Mask
@@ -30,8 +32,8 @@ class Tracks:
         return len(self.ids)
 
     def __getitem__(self, rows: Ints | Mask) -> "Tracks":
-        columns = self.ids, self.checksums, self.tags, self.flagged, self.accepted, self.excluded
-        return Tracks(*(column[rows] for column in columns), self.library_size)  # type: ignore
+        names = (name for name in Tracks.__annotations__ if name != "library_size")
+        return replace(self, **{name: getattr(self, name)[rows] for name in names})
 
     def find(self, ids: Iterable[int]) -> Ints:
         """The row of each id, or -1."""

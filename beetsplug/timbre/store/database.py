@@ -139,16 +139,22 @@ class Store:
         [arrays] = self.select(f"SELECT {', '.join(map(_as_json, names))} FROM items NOT INDEXED")
         return [json.loads(array.decode(errors="replace")) for array in arrays]
 
-    def checksums(self, key: str, prefix: str) -> tuple[np.ndarray, np.ndarray]:
-        """The ids of the tracks whose attribute has this prefix, and a checksum of each value."""
-        sql = """
-            SELECT json_group_array(entity_id), json_group_array(timbre_crc(CAST(value AS BLOB)))
-            FROM item_attributes WHERE key = ? AND value GLOB ?
+    def checksums(self, prefixes: Mapping[str, str]) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+        """For each attribute, the ids whose value has its prefix, and a checksum of each value."""
+        # One pass for all, since reading the table takes longer than the checksums do.
+        cases = " ".join(
+            f"WHEN key = '{key}' AND value GLOB '{prefix}*' THEN {number}"
+            for number, (key, prefix) in enumerate(prefixes.items())
+        )
+        sql = f"""
+            SELECT json_group_array(CASE {cases} ELSE -1 END), json_group_array(entity_id),
+                json_group_array(timbre_crc(CAST(value AS BLOB)))
+            FROM item_attributes WHERE key IN ({",".join("?" * len(prefixes))}) AND value NOT NULL
         """
         self.lib._connection().create_function("timbre_crc", 1, zlib.crc32)
-        [found] = self.select(sql, [key, f"{prefix}*"])
-        ids, checksums = (np.fromstring(text[1:-1], np.int64, sep=",") for text in found)
-        return ids, checksums
+        [found] = self.select(sql, list(prefixes))
+        kinds, ids, checksums = (np.fromstring(text[1:-1], np.int64, sep=",") for text in found)
+        return {key: (ids[kinds == n], checksums[kinds == n]) for n, key in enumerate(prefixes)}
 
     def paths(self) -> dict[bytes, int]:
         """Every track's id, by its absolute path."""

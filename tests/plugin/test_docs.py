@@ -3,6 +3,7 @@
 import re
 import shlex
 import shutil
+from contextlib import ExitStack
 from itertools import takewhile
 from pathlib import Path
 
@@ -14,6 +15,8 @@ from beetsplug.timbre import fields
 from beetsplug.timbre.commands import all_commands
 from beetsplug.timbre.demo.music import write_album
 from beetsplug.timbre.settings import DEFAULTS
+from mixcore.network.files import read_weights
+from tests.support.weights import mirror, wheel
 
 ROOT = Path(__file__).parents[2]
 PAGES = {
@@ -101,7 +104,10 @@ def test_a_command_gives_a_result(reader, line):
         words += ["--sample", 3] if "--complexity" in words else ["--sample", 12, "--folds", 2]
     if "--rule" in words:
         words.append("--all")
-    result = reader(*words, stdin="y\n")
+    with ExitStack() as servers:
+        if "--download" in words:
+            reader.env |= servers.enter_context(mirror(read_weights(wheel()))).env
+        result = reader(*words, stdin="y\n")
     if "-o" in words:
         assert (reader.home / words[words.index("-o") + 1]).stat().st_size
     elif words[0] in ("import", "timbre") or "--rescan" in words:

@@ -7,6 +7,7 @@ level nor the library. Each takes textures of shape (..., TEXTURE_LENGTH) and gi
 import numpy as np
 
 from mixcore.arrays import Floats
+from mixcore.logistic import logistic
 from mixcore.texture.groups import GROUP_SLICES
 
 # Steady noise moves less than the first of these by chance, and all music more than the second.
@@ -26,7 +27,7 @@ def energy(textures: Floats) -> Floats:
         + 0.3 * (beat_strength(textures) - 0.45) / 0.3
     )
     # A fan or a waterfall fills the spectrum too, but nothing happens in it.
-    return _logistic(score) * (0.25 + 0.75 * _liveliness(textures))
+    return logistic(score) * (0.25 + 0.75 * _liveliness(textures))
 
 
 def beat_strength(textures: Floats) -> Floats:
@@ -43,7 +44,7 @@ def brightness(textures: Floats) -> Floats:
     spectrum = _group(textures, "spectrum")
     # 2 to 5 kHz against 180 to 1,000 Hz.
     tilt = spectrum[..., 12:].mean(axis=-1) - spectrum[..., 5:10].mean(axis=-1)
-    return _logistic((tilt + 3.3) / 1.1)
+    return logistic((tilt + 3.3) / 1.1)
 
 
 def _fullness(textures: Floats) -> Floats:
@@ -72,7 +73,3 @@ def _movement(textures: Floats, rates: slice) -> Floats:
 
 def _group(textures: Floats, name: str) -> Floats:
     return textures[..., GROUP_SLICES[name]]
-
-
-def _logistic(score: Floats) -> Floats:
-    return (1 + np.tanh(score / 2)) / 2

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from mixcore.arrays import Floats, Ints, Mask
+from mixcore.logistic import logistic
 
 # A weak prior, so that a small library in which every guess is right gives finite slopes.
 _RIDGE = 0.03
@@ -22,14 +23,14 @@ class Confidence:
         evidence = _evidence(scores, sizes)
         slopes = np.zeros(evidence.shape[1])
         for _ in range(_NEWTON_STEPS):
-            chances = _logistic(evidence @ slopes)
+            chances = logistic(evidence @ slopes)
             gradient = (right - chances) @ evidence - _RIDGE * slopes
             curvature = (evidence.T * (chances * (1 - chances))) @ evidence
             slopes += np.linalg.solve(curvature + _RIDGE * np.eye(len(slopes)), gradient)
         return cls(slopes)
 
     def of(self, scores: Floats, sizes: Ints) -> Floats:
-        return _logistic(_evidence(scores, sizes) @ self.slopes)
+        return logistic(_evidence(scores, sizes) @ self.slopes)
 
 
 def _evidence(scores: Floats, sizes: Ints) -> Floats:
@@ -37,7 +38,3 @@ def _evidence(scores: Floats, sizes: Ints) -> Floats:
     second, best = np.partition(np.pad(scores, [(0, 0), (1, 0)]), -2)[:, -2:].T
     lead = best - second
     return np.column_stack([np.ones(len(best)), best - 0.5, lead, lead * (1 - 1 / sizes)])
-
-
-def _logistic(logits: Floats) -> Floats:
-    return 0.5 + 0.5 * np.tanh(logits / 2)

@@ -10,14 +10,12 @@ from typing import Self
 import numpy as np
 
 from mixcore.arrays import Floats, Ints
-from mixcore.envelope import CHECKSUM_LENGTH, Envelope
+from mixcore.envelope import Envelope
 from mixcore.errors import ModelError
 from mixcore.mixture.gaussian import MAX_COMPONENTS, Mixture
 from mixcore.texture.groups import GROUP_SIZES
 
 PREFIX = "tm1."
-# The prefix and the checksum.
-HEAD_LENGTH = len(PREFIX) + CHECKSUM_LENGTH
 MAX_LENGTH = 4_000
 DIMENSIONS = 20
 _ENVELOPE = Envelope(PREFIX, "model", MAX_LENGTH)

@@ -8,8 +8,9 @@ import pytest
 
 from mixcore import ModelError, Space, Tags, TrackModel, distances, embed
 from mixcore.analysis import analyse_blocks
+from mixcore.envelope import CHECKSUM_LENGTH
 from mixcore.mixture.gaussian import MAX_COMPONENTS, Mixture
-from mixcore.model import HEAD_LENGTH, PREFIX, Fingerprint
+from mixcore.model import PREFIX, Fingerprint
 from mixcore.synth import STYLES, synthesise
 from mixcore.texture.groups import TEXTURE_LENGTH
 from tests.support.sound import music
@@ -88,7 +89,8 @@ def test_any_damage_is_noticed():
 
 def test_fuzz_behind_a_valid_checksum_is_refused_or_harmless():
     rng = np.random.default_rng(0)
-    original = np.frombuffer(base64.b64decode(SAMPLE["text"][HEAD_LENGTH:]), np.uint8)
+    head_length = len(PREFIX) + CHECKSUM_LENGTH
+    original = np.frombuffer(base64.b64decode(SAMPLE["text"][head_length:]), np.uint8)
     accepted = []
     for _ in range(2_000):
         payload = original.copy()
